@@ -1,0 +1,1 @@
+"""A durable workflow engine that operators run from the Django admin."""

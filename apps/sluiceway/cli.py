@@ -1,0 +1,12 @@
+"""The `sluiceway` command: `manage.py` for the standalone site."""
+
+import os
+from importlib.util import find_spec
+
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
+    execute_from_command_line()

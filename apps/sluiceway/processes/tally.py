@@ -1,0 +1,42 @@
+"""A process's tally of its transitions, and the form in which `Process.steps` stores it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sluiceway.states import StepState
+
+
+@dataclass(slots=True)
+class Tally:
+    """One decided transition of one process. A plain transition counts as a loop over one item."""
+
+    state: StepState = StepState.ACTIVE
+    loop: bool = False
+    total: int = 1
+    made: int = 0  # Actions made so far. A long loop's are made in chunks, and within its `max_parallel`.
+    passed: int = 0  # Succeeded, or skipped by a person.
+    skipped: int = 0
+    failed: int = 0
+    interrupted: int = 0
+    idle: int = 0  # Live actions that only wait for a timer, a signal or a person.
+
+    @property
+    def live(self) -> int:
+        return self.made - self.passed - self.skipped - self.failed - self.interrupted
+
+
+def pack(tallies: dict[str, Tally]) -> dict[str, Any]:
+    return {
+        name: 1
+        if t.passed and not t.loop
+        else [t.state, t.loop, t.total, t.made, t.passed, t.skipped, t.failed, t.interrupted, t.idle]
+        for name, t in tallies.items()
+    }
+
+
+def unpack(steps: dict[str, Any]) -> dict[str, Tally]:
+    """Read `Process.steps`, where 1 stands for the commonest tally: a plain transition that succeeded."""
+    return {
+        name: Tally(StepState.SUCCEEDED, made=1, passed=1) if row == 1 else Tally(StepState(row[0]), *row[1:])
+        for name, row in steps.items()
+    }

@@ -1,0 +1,6 @@
+from sluiceway.workflows.models.secret import Secret
+from sluiceway.workflows.models.transition import Transition
+from sluiceway.workflows.models.trigger import Trigger
+from sluiceway.workflows.models.workflow import Workflow, WorkflowVersion
+
+__all__ = ["Secret", "Transition", "Trigger", "Workflow", "WorkflowVersion"]
