@@ -1,8 +1,9 @@
-import os
-import tempfile
+"""The standalone site's settings, pointed at this run's sandbox."""
 
-os.environ.setdefault("SLUICEWAY_HOME", tempfile.mkdtemp(prefix="sluiceway-"))
+from tests.harness import sandbox
 
-from config.settings import *  # noqa: F403
+sandbox.enter()
+
+from config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
