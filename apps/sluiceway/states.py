@@ -52,7 +52,11 @@ class StepState(Word):
     FAILED = "failed"
     SKIPPED = "skipped"
     INTERRUPTED = "interrupted"
+    CANCELLED = "cancelled"
     BLOCKED = "blocked"  # It never ran, because a failure passed down to it.
+
+
+SETTLED = frozenset({StepState.SUCCEEDED, StepState.FAILED, StepState.SKIPPED, StepState.BLOCKED})
 
 
 class Sleep(Word):

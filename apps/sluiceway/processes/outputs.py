@@ -5,7 +5,7 @@ from typing import Any
 
 from sluiceway.processes.models import Action, Process
 from sluiceway.processes.tally import Tally, unpack
-from sluiceway.states import ActionState, StepState
+from sluiceway.states import SETTLED, ActionState
 
 
 def outputs_of(processes: Iterable[Process]) -> dict[int, dict[str, Any]]:
@@ -19,7 +19,7 @@ def read_outputs(tallies: dict[int, dict[str, Tally]], only: str | None = None) 
         process_id: {
             name: [None] * tally.total if tally.loop else None
             for name, tally in steps.items()
-            if tally.state not in (StepState.ACTIVE, StepState.INTERRUPTED) and only in (None, name)
+            if tally.state in SETTLED and only in (None, name)
         }
         for process_id, steps in tallies.items()
     }

@@ -2,31 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from django.utils import timezone
 
 from sluiceway import sql
+from sluiceway.lanes import Lane
 from sluiceway.processes.models import Process
 from sluiceway.states import Entry, Place, Priority, ProcessState
 from sluiceway.workflows.models import WorkflowVersion
-
-
-class Lane(NamedTuple):
-    """What admission needs to know of a process, besides its priority and age."""
-
-    workflow_id: int
-    queue_type_id: int  # The workflow's own, or 0.
-    entry: Entry
-    sequence: str = ""  # Names the trigger, for processes that run in sequence.
-
-    def __str__(self) -> str:
-        return ":".join(map(str, self))
-
-    @classmethod
-    def parse(cls, text: str) -> "Lane":
-        workflow_id, queue_type_id, entry, sequence = text.split(":", 3)
-        return cls(int(workflow_id), int(queue_type_id), Entry(entry), sequence)
 
 
 @dataclass(slots=True)

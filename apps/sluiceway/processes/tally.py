@@ -19,6 +19,7 @@ class Tally:
     failed: int = 0
     interrupted: int = 0
     idle: int = 0  # Live actions that only wait for a timer, a signal or a person.
+    unfit: bool = False  # By its estimated runtime, it fits none of its queue type's time windows.
 
     @property
     def live(self) -> int:
@@ -29,7 +30,7 @@ def pack(tallies: dict[str, Tally]) -> dict[str, Any]:
     return {
         name: 1
         if t.passed and not t.loop
-        else [t.state, t.loop, t.total, t.made, t.passed, t.skipped, t.failed, t.interrupted, t.idle]
+        else [t.state, t.loop, t.total, t.made, t.passed, t.skipped, t.failed, t.interrupted, t.idle, t.unfit]
         for name, t in tallies.items()
     }
 

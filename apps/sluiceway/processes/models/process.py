@@ -35,8 +35,7 @@ class Process(models.Model):
     inherited_queue_type = models.ForeignKey(QueueType, null=True, related_name="+", **UNCHECKED)
 
     entry = models.CharField(max_length=10, choices=Entry.choices(), default=Entry.NORMAL.value)
-    # Processes that admission cannot tell apart but by priority and age. See `starting.Lane`.
-    lane = models.CharField(max_length=120)
+    lane = models.CharField(max_length=120)  # A `sluiceway.lanes.Lane`.
     parent = models.ForeignKey("self", null=True, related_name="children", **UNCHECKED)
     parent_action = models.ForeignKey("Action", null=True, related_name="children", **UNCHECKED)
     depth = models.PositiveSmallIntegerField(default=0)

@@ -136,7 +136,7 @@ class Leadership(models.Model):
     epoch = models.BigIntegerField(default=0)
     expires_at = models.DateTimeField(null=True)
     generation = models.BigIntegerField(default=0)
-    # Whether a host was lost with actions in this generation that nobody has accounted for yet.
+    # A host was lost before it declared its actions in this generation, so offered ones may have started.
     in_doubt = models.BooleanField(default=False)
     # Pruning raises this, so that an action's id, and with it its idempotency key, is never used again.
     last_action_id = models.BigIntegerField(default=0)

@@ -10,6 +10,7 @@ class Host(models.Model):
 
     name = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()
+    token = models.CharField(max_length=32, blank=True)  # Names the lock file that it holds while it lives.
     started_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)  # Its lease; on SQLite a file lock stands in for one.
     queue_names = JSONText(default=list)  # The queue types that it serves; none means all.
