@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=255)),
                 ('pid', models.PositiveIntegerField()),
+                ('token', models.CharField(blank=True, max_length=32)),
                 ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('expires_at', models.DateTimeField(null=True)),
                 ('queue_names', sluiceway.data.JSONText(default=list)),
