@@ -1,12 +1,19 @@
 """The `sluiceway` command: `manage.py` for the standalone site."""
 
 import os
+import sys
 from importlib.util import find_spec
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 
 def main() -> None:
     package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
-    execute_from_command_line()
+    try:
+        execute_from_command_line()
+    except ImproperlyConfigured as error:
+        if "--traceback" in sys.argv:
+            raise
+        sys.exit(str(error))
