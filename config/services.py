@@ -1,4 +1,4 @@
-"""The database, Redis and mail, each from its URL. A refusal never repeats the URL: it may hold a password."""
+"""The database, Redis and mail, each from its URL. No refusal repeats a URL: it may hold a password."""
 
 from importlib.util import find_spec
 from pathlib import Path

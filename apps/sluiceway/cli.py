@@ -11,6 +11,8 @@ from django.core.management import execute_from_command_line
 def main() -> None:
     package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
+    if os.environ.get("SLUICEWAY_MODULES"):
+        sys.path.append(os.getcwd())  # Last, so that a file there cannot stand in for a library.
     try:
         execute_from_command_line()
     except ImproperlyConfigured as error:
