@@ -1,0 +1,1 @@
+"""Running another program for an action: what `command` and `script` share."""
