@@ -1,3 +1,4 @@
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 import sluiceway.data
@@ -87,7 +88,7 @@ class Migration(migrations.Migration):
             name='Secret',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
+                ('name', models.CharField(help_text='Workflows use it by this name, as in {{ secrets.carrier_token }}.', max_length=100, validators=[django.core.validators.RegexValidator('\\A[A-Za-z_][A-Za-z0-9_-]*\\Z', '"%(value)s" cannot name a secret. Use letters, digits, _ and -, and start with a letter.')])),
                 ('ciphertext', models.TextField(editable=False)),
                 ('changed_at', models.DateTimeField(auto_now=True)),
                 ('client', models.ForeignKey(default=1, on_delete=django.db.models.deletion.PROTECT, related_name='secrets', to='sluiceway_queues.client')),
