@@ -1,5 +1,7 @@
 """The fixed words of a workflow file, besides those that the whole engine shares."""
 
+from collections.abc import Container
+
 from sluiceway.states import Kind, Word
 
 # Writing or deploying one of these takes a permission of its own.
@@ -36,3 +38,11 @@ class Overlap(Word):
     QUEUE = "queue"
     SKIP = "skip"
     ALLOW = "allow"
+
+
+def kind_of(transition: Container[str]) -> Kind:
+    return next(kind for kind in Kind if kind in transition)
+
+
+def trigger_kind_of(trigger: Container[str]) -> TriggerKind:
+    return next(kind for kind in TriggerKind if kind in trigger)
