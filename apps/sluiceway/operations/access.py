@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.apps import apps
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Model, Q, QuerySet
+from knox.models import AuthToken
 
 from sluiceway.errors import did_you_mean
 from sluiceway.processes.models import Event, Order
@@ -41,7 +42,7 @@ def rights() -> dict[str, Right]:
     found = {}
     for model in apps.get_models():
         meta = model._meta
-        if meta.app_config.name.startswith("sluiceway.") and not meta.proxy:
+        if (meta.app_config.name.startswith("sluiceway.") and not meta.proxy) or model is AuthToken:
             standard = [
                 (f"{verb}_{meta.model_name}", f"Can {verb} {meta.verbose_name}")
                 for verb in meta.default_permissions
@@ -99,6 +100,10 @@ class Actor:
     def oversees(self) -> bool:
         return self.client_id == Client.OVERSEER
 
+    @property
+    def unrestricted(self) -> bool:
+        return self.user is None or bool(self.user.is_active and self.user.is_superuser)
+
     def clients(self) -> QuerySet[Client]:
         return clients_of(self.user)
 
@@ -112,7 +117,11 @@ class Actor:
 
     def _obstacle(self, permission: str) -> str | None:
         right = rights()[permission.rpartition(".")[2]]
-        if self.oversees and right.codename not in OVERSEER_MAY and right.model not in ENGINE_WIDE:
+        if (
+            self.oversees
+            and right.codename not in OVERSEER_MAY
+            and right.model not in (*ENGINE_WIDE, AuthToken)
+        ):
             return "Client 0 only sees, starts and stops queues. Switch to the client that this belongs to."
         if self.user is not None and not self.user.has_perm(right.name):
             return f'You need the permission "{right.label}" ({right.name}). Ask an administrator for it.'

@@ -1,0 +1,169 @@
+"""Starting processes. A plain start is one SELECT and one INSERT, in the caller's own transaction."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.core.exceptions import ValidationError
+from django.db import DEFAULT_DB_ALIAS, transaction
+
+from sluiceway import sql
+from sluiceway.broker import bell
+from sluiceway.errors import Conflict, did_you_mean
+from sluiceway.operations import checks, keys, overrides
+from sluiceway.operations.access import Actor
+from sluiceway.processes import starting
+from sluiceway.processes.models import Process
+from sluiceway.processes.starting import Start
+from sluiceway.states import Entry, Priority, ProcessState
+from sluiceway.workflows.models import Workflow, WorkflowVersion
+from sluiceway.workflows.plan import plan_of
+
+
+@dataclass(slots=True)
+class Request:
+    workflow: str
+    input: Any = None  # None stands for {}.
+    priority: Priority | str | None = None
+    key: str | None = None
+    queues: Mapping[str, str] | None = None  # Transition names to queue type names.
+    service: bool = False  # A call to a workflow that is published as a web service.
+
+
+class Started(NamedTuple):
+    process: Process
+    created: bool  # False when its key named a process that exists.
+
+
+def start(actor: Actor, workflow: str, input: Any = None, **options: Any) -> Process:
+    """Start one process, or return the one that has its key. The options are those of `Request`."""
+    return submit(actor, Request(workflow, input, **options)).process
+
+
+def start_many(actor: Actor, workflow: str, inputs: Iterable[Any], **options: Any) -> list[Process]:
+    return [each.process for each in submit_many(actor, [Request(workflow, i, **options) for i in inputs])]
+
+
+def submit(actor: Actor, request: Request) -> Started:
+    actor.require("add_process")
+    return _insert([_Preparer(actor).prepare(request)])[0]
+
+
+def submit_many(actor: Actor, requests: Sequence[Request]) -> list[Started]:
+    """Start them all, or none."""
+    actor.require("add_process")
+    preparer, starts = _Preparer(actor), []
+    for position, request in enumerate(requests):
+        try:
+            starts.append(preparer.prepare(request))
+        except ValidationError as error:
+            where = f"Item {position + 1} of {len(requests):,}"
+            problems = {name: [f"{where}: {text}" for text in texts] for name, texts in error}
+            raise type(error)(problems) from None
+    return _insert(starts) if starts else []
+
+
+class _Preparer:
+    """Checks requests. What a batch has in common is looked up once."""
+
+    def __init__(self, actor: Actor) -> None:
+        self.actor = actor
+        self.versions: dict[str, WorkflowVersion] = {}
+        self.overrides: dict[tuple[int, str], str] = {}
+
+    def prepare(self, request: Request) -> Start:
+        version = self._version(request.workflow)
+        if request.service and not version.web_service:
+            problem = f'Workflow "{request.workflow}" is not a web service. Deploy it with web_service: true.'
+            raise Conflict({"workflow": problem})
+        value = {} if request.input is None else request.input
+        text = checks.json_text(value, "input")
+        try:
+            plan_of(version.pk).check_input(value)
+        except ValidationError as error:
+            raise ValidationError({"input": error.messages}) from None
+        return Start(
+            version,
+            text,
+            priority=None if request.priority is None else checks.priority(request.priority),
+            key=None if request.key is None else checks.text(request.key, "key", keys.LONGEST),
+            queues=self._override(version, request.queues) if request.queues else None,
+            entry=Entry.SERVICE if request.service else Entry.NORMAL,
+            started_by=self.actor.name,
+        )
+
+    def _version(self, name: str) -> WorkflowVersion:
+        if not (isinstance(name, str) and name in self.versions):
+            self.versions[name] = current_version(self.actor, checks.text(name, "workflow", 100))
+        return self.versions[name]
+
+    def _override(self, version: WorkflowVersion, queues: Mapping[str, str]) -> str:
+        asked = (version.pk, checks.json_text(queues, "queues"))
+        if asked not in self.overrides:
+            ids = overrides.resolve(self.actor, plan_of(version.pk), queues)
+            self.overrides[asked] = json.dumps(ids)
+        return self.overrides[asked]
+
+
+_CURRENT = f"""
+    SELECT w.id, v.id, v.queue_type_id, v.priority, v.web_service
+    FROM {Workflow._meta.db_table} w JOIN {WorkflowVersion._meta.db_table} v ON v.id = w.current_version_id
+    WHERE w.client_id = ? AND w.name = ?
+"""
+
+
+def current_version(actor: Actor, name: str) -> WorkflowVersion:
+    """As much of a workflow's current version as a start needs."""
+    if rows := sql.fetch(_CURRENT, (actor.client_id, name)):
+        return _version(actor.client_id, *rows[0])
+    names = actor.visible(Workflow).values_list("name", flat=True)
+    if name in names:
+        raise Conflict({"workflow": f'Workflow "{name}" is only a draft. Deploy it first.'})
+    hint = did_you_mean(name, names) or " Import or create it first."
+    raise ValidationError({"workflow": f'There is no workflow "{name}".{hint}'})
+
+
+@lru_cache(maxsize=1024)
+def _version(
+    client_id: int, workflow_id: int, pk: int, queue_type_id: int | None, priority: int | None, service: bool
+) -> WorkflowVersion:
+    workflow = Workflow(pk=workflow_id, client_id=client_id)
+    return WorkflowVersion(
+        pk=pk, workflow=workflow, queue_type_id=queue_type_id, priority=priority, web_service=bool(service)
+    )
+
+
+def _insert(starts: list[Start]) -> list[Started]:
+    if any(start.key is not None for start in starts):
+        started = [
+            Started(known or _process(pk, start), created)
+            for start, (pk, created, known) in zip(starts, keys.insert_once(starts), strict=True)
+        ]
+    elif len(starts) == 1:
+        started = [Started(_process(starting.insert(starts)[0], starts[0]), True)]
+    else:
+        with transaction.atomic():
+            ids = starting.insert(starts)
+        started = [Started(_process(pk, start), True) for pk, start in zip(ids, starts, strict=True)]
+    bell.ring_on_commit()
+    return started
+
+
+_KNOWN = ("id", "client_id", "workflow_id", "version_id", "state", "priority", "key")
+
+
+def _process(pk: int, start: Start) -> Process:
+    """The new process without a query. Django reads its other fields when they are first used."""
+    version = start.version
+    values = (
+        pk,
+        version.workflow.client_id,
+        version.workflow_id,
+        version.pk,
+        ProcessState.QUEUED.value,
+        starting.priority_of(start),
+        start.key,
+    )
+    return Process.from_db(DEFAULT_DB_ALIAS, _KNOWN, values)

@@ -1,0 +1,50 @@
+"""API tokens. Only their hashes are stored. A user manages their own, and a superuser everybody's."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from knox.models import AuthToken
+
+from sluiceway.operations import report
+from sluiceway.operations.access import Actor
+from sluiceway.operations.saving import LONGEST
+
+LIFETIME = timedelta(days=90)
+
+
+def create(actor: Actor, user: Any, lifetime: timedelta = LIFETIME) -> tuple[AuthToken, str]:
+    """The token's row, and the token itself, which can never be read again."""
+    actor.require("add_authtoken")
+    if user != actor.user and not actor.unrestricted:
+        raise PermissionDenied("Only a superuser may create a token for somebody else. Create your own.")
+    if not user.is_active:
+        raise ValidationError({"user": f'The user "{user.get_username()}" is inactive. Activate them first.'})
+    if not timedelta(0) < lifetime <= LONGEST:
+        raise ValidationError({"lifetime": f"{lifetime} is not a period above zero and up to 100 years."})
+    with transaction.atomic():
+        row, token = AuthToken.objects.create(user, lifetime)
+        report.record(actor, "token", f"Created {_subject(row)}, valid until {row.expiry:%Y-%m-%d}.")
+    return row, token
+
+
+def visible(actor: Actor) -> QuerySet[AuthToken]:
+    tokens: QuerySet[AuthToken] = AuthToken.objects.select_related("user")
+    return tokens if actor.unrestricted else tokens.filter(user=actor.user)
+
+
+def revoke(actor: Actor, token_key: str) -> None:
+    """Revoke the token that begins with these characters, as `AuthToken.token_key` has them."""
+    actor.require("delete_authtoken")
+    with transaction.atomic():
+        row = visible(actor).filter(token_key=token_key).first()
+        if row is None:
+            raise AuthToken.DoesNotExist(f"There is no token {token_key}.")
+        report.record(actor, "token", f"Revoked {_subject(row)}.")
+        row.delete()
+
+
+def _subject(row: AuthToken) -> str:
+    return f'the API token {row.token_key[:6]}... of "{row.user.get_username()}"'
