@@ -147,16 +147,16 @@ class Actor:
     def get(self, rows: type[M] | QuerySet[M], target: M | int) -> M:
         """One row, read afresh. Another client's does not exist, exactly as a missing one does not."""
         queryset = self.visible(rows)
-        if row := queryset.filter(pk=_id_of(target)).first():
+        if row := queryset.filter(pk=id_of(target)).first():
             return row
-        raise _missing(queryset.model, _id_of(target))
+        raise _missing(queryset.model, id_of(target))
 
     def ids(self, model: type[M], targets: Targets[M]) -> list[int]:
         """The targets' ids, in order. A queryset is narrowed to the client; a named stranger is an error."""
         if isinstance(targets, QuerySet):
             rows = self.visible(model).filter(pk__in=targets.values("pk"))
             return list(rows.order_by("pk").values_list("pk", flat=True))
-        wanted = sorted({*map(_id_of, [targets] if isinstance(targets, Model | int) else targets)})
+        wanted = sorted({*map(id_of, [targets] if isinstance(targets, Model | int) else targets)})
         for chunk in chunks(wanted):
             rows = self.visible(model).filter(pk__in=[pk for pk in chunk if 0 <= pk <= LARGEST_ID])
             if strangers := set(chunk).difference(rows.values_list("pk", flat=True)):
@@ -169,7 +169,7 @@ def chunks(items: list[Any], size: int = 5000) -> Iterable[list[Any]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _id_of(target: Model | int) -> int:
+def id_of(target: Model | int) -> int:
     return int(target.pk if isinstance(target, Model) else target)
 
 

@@ -14,7 +14,7 @@ from sluiceway.processes.models import Process
 from sluiceway.processes.models.process import HOLDS_KEY
 from sluiceway.processes.starting import Start
 
-LONGEST = 200
+LONGEST_KEY = 200
 TRIES = 5
 DEADLOCK = "40P01"
 

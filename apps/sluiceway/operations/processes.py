@@ -5,7 +5,14 @@ from typing import Any
 from sluiceway.operations import checks, orders
 from sluiceway.operations.access import Actor, Targets
 from sluiceway.processes.models import Order, Process
+from sluiceway.processes.outputs import outputs_of
 from sluiceway.states import Priority
+
+
+def outputs(actor: Actor, target: Process | int) -> dict[str, Any]:
+    actor.require("view_process")
+    process = actor.get(Process.objects.only("steps"), target)
+    return outputs_of([process])[process.pk]
 
 
 def cancel(actor: Actor, targets: Targets[Process]) -> Order:

@@ -54,7 +54,7 @@ def _addressee(actor: Actor, process: Process | int | None, workflow: str | None
     if process is not None or workflow is None or key is None:
         raise ValidationError({"process": "Name either a process, or a workflow and a key."})
     named = actor.visible(processes).filter(
-        workflow__name=checks.text(workflow, "workflow", 100), key=checks.text(key, "key", keys.LONGEST)
+        workflow__name=checks.text(workflow, "workflow", 100), key=checks.text(key, "key", keys.LONGEST_KEY)
     )
     # The newest, since a cancelled or removed process has passed its key on.
     if found := max(named, key=lambda each: each.pk, default=None):

@@ -12,8 +12,9 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from sluiceway import sql
 from sluiceway.broker import bell
 from sluiceway.errors import Conflict, did_you_mean
-from sluiceway.operations import checks, keys, overrides
+from sluiceway.operations import checks, overrides
 from sluiceway.operations.access import Actor
+from sluiceway.operations.keys import LONGEST_KEY, insert_once
 from sluiceway.processes import starting
 from sluiceway.processes.models import Process
 from sluiceway.processes.starting import Start
@@ -27,7 +28,7 @@ class Request:
     workflow: str
     input: Any = None  # None stands for {}.
     priority: Priority | str | None = None
-    key: str | None = None
+    key: str | int | None = None
     queues: Mapping[str, str] | None = None  # Transition names to queue type names.
     service: bool = False  # A call to a workflow that is published as a web service.
 
@@ -42,8 +43,24 @@ def start(actor: Actor, workflow: str, input: Any = None, **options: Any) -> Pro
     return submit(actor, Request(workflow, input, **options)).process
 
 
-def start_many(actor: Actor, workflow: str, inputs: Iterable[Any], **options: Any) -> list[Process]:
-    return [each.process for each in submit_many(actor, [Request(workflow, i, **options) for i in inputs])]
+def start_many(
+    actor: Actor,
+    workflow: str,
+    inputs: Iterable[Any],
+    keys: Iterable[str | int | None] | None = None,
+    **options: Any,
+) -> list[Process]:
+    """Start a process for each input, all or none."""
+    if isinstance(inputs, Mapping | str):
+        raise ValidationError({"inputs": "Give a list of inputs, one for each process."})
+    requests = [Request(workflow, value, **options) for value in inputs]
+    if keys is not None:
+        keys = list(keys)
+        if len(keys) != len(requests):
+            raise ValidationError({"keys": f"{len(requests):,} inputs need as many keys, not {len(keys):,}."})
+        for request, key in zip(requests, keys, strict=True):
+            request.key = key
+    return [started.process for started in submit_many(actor, requests)]
 
 
 def submit(actor: Actor, request: Request) -> Started:
@@ -78,18 +95,15 @@ class _Preparer:
         if request.service and not version.web_service:
             problem = f'Workflow "{request.workflow}" is not a web service. Deploy it with web_service: true.'
             raise Conflict({"workflow": problem})
-        value = {} if request.input is None else request.input
-        text = checks.json_text(value, "input")
-        try:
-            plan_of(version.pk).check_input(value)
-        except ValidationError as error:
-            raise ValidationError({"input": error.messages}) from None
+        text = checks.json_text({} if request.input is None else request.input, "input")
+        if (plan := plan_of(version.pk)).input_schema:
+            plan.check_input(json.loads(text))  # As it is stored: there, a tuple is a list.
         return Start(
             version,
             text,
             priority=None if request.priority is None else checks.priority(request.priority),
-            key=None if request.key is None else checks.text(request.key, "key", keys.LONGEST),
-            queues=self._override(version, request.queues) if request.queues else None,
+            key=None if request.key is None else checks.text(request.key, "key", LONGEST_KEY),
+            queues=self._override(version, request.queues) if request.queues not in (None, {}) else None,
             entry=Entry.SERVICE if request.service else Entry.NORMAL,
             started_by=self.actor.name,
         )
@@ -99,7 +113,7 @@ class _Preparer:
             self.versions[name] = current_version(self.actor, checks.text(name, "workflow", 100))
         return self.versions[name]
 
-    def _override(self, version: WorkflowVersion, queues: Mapping[str, str]) -> str:
+    def _override(self, version: WorkflowVersion, queues: Any) -> str:
         asked = (version.pk, checks.json_text(queues, "queues"))
         if asked not in self.overrides:
             ids = overrides.resolve(self.actor, plan_of(version.pk), queues)
@@ -139,7 +153,7 @@ def _insert(starts: list[Start]) -> list[Started]:
     if any(start.key is not None for start in starts):
         started = [
             Started(known or _process(pk, start), created)
-            for start, (pk, created, known) in zip(starts, keys.insert_once(starts), strict=True)
+            for start, (pk, created, known) in zip(starts, insert_once(starts), strict=True)
         ]
     elif len(starts) == 1:
         started = [Started(_process(starting.insert(starts)[0], starts[0]), True)]
