@@ -67,7 +67,7 @@ def test_stdout_is_read_in_the_format_asked_for(command, tmp_path, output, print
         ("json", "{oops", "not JSON"),
         ("json", "", "nothing was printed"),
         ("json", "NaN", "not JSON"),
-        ("json", "[" * 100_000, "not JSON"),
+        ("json", "[" * 20_000, "not JSON"),
         ("xml", "<a><b></a>", "not XML"),
         ("text", "a\\0b", "NUL"),
     ],

@@ -1,6 +1,7 @@
 """The running attempt, as a task and the kinds see it."""
 
 from collections.abc import Mapping
+from threading import RLock
 from typing import Any
 
 from sluiceway import data
@@ -12,6 +13,8 @@ from sluiceway.workers.logs.record import Record
 from sluiceway.workers.masking import Mask, mask_for
 
 LONGEST_MESSAGE = 500
+
+_opening = RLock()
 
 
 class _Secrets(dict[str, str]):
@@ -98,7 +101,8 @@ class Context:
     def record(self) -> Record:
         """Made at the first word, so that a silent attempt costs nothing."""
         if self._record is None:
-            self._record = Record(self.job, self.mask)
+            with _opening:
+                self._record = self._record or Record(self.job, self.mask)
             flusher.watch(self._record)
         return self._record
 

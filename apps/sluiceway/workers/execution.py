@@ -25,7 +25,7 @@ _NOTHING = Result(Verdict.SUCCEEDED)
 def warm_up() -> None:
     """Load what every worker needs, before they are forked. It opens no connection and starts no thread."""
     registry.discover()
-    capture.admit_info()
+    capture.prepare()
 
 
 def execute(job: Job) -> Result:

@@ -9,10 +9,13 @@ from typing import Any
 
 from sluiceway.states import Kind
 from sluiceway.workers.context import Context
-from sluiceway.workers.kinds import call, command, script
+from sluiceway.workers.kinds import call, command, copy, email, http, script
 
 KINDS: dict[str, Callable[[Context, dict[str, Any]], Any]] = {
     Kind.CALL: call.run,
     Kind.COMMAND: command.run,
     Kind.SCRIPT: script.run,
+    Kind.HTTP: http.run,
+    Kind.EMAIL: email.run,
+    Kind.COPY: copy.run,
 }

@@ -21,7 +21,7 @@ def run(context: Context, arguments: dict[str, Any]) -> Any:
         raise Errored(
             f'This worker has no task "{name}". Install its code on this host, and reload the workers.'
         ) from None
-    with Capture(), databases.Guard():
+    with Capture(context), databases.Guard():
         output = task(**arguments["with"])
         # Under `async_to_sync`, an async task's queries run in this thread, on the guarded connections.
         return async_to_sync(_finish)(output) if isinstance(output, CoroutineType) else output

@@ -2,6 +2,7 @@
 
 import codecs
 import time
+from threading import RLock
 from typing import Any
 
 from django.db import transaction
@@ -11,6 +12,8 @@ from sluiceway.data import storable
 from sluiceway.processes.models import Action, LogChunk
 from sluiceway.workers.logs.buffer import LogBuffer
 from sluiceway.workers.masking import Mask
+
+RECENT = 500
 
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
@@ -24,15 +27,17 @@ class Stream:
         self._decoder = _Decoder("backslashreplace")
         self._held = ""
         self._recent = ""
+        self._lock = RLock()
 
     def write(self, data: bytes, final: bool = False) -> None:
-        text = self._decoder.decode(data, final)
-        if self._mask:
-            text = self._held + text
-            text, self._held = (self._mask.text(text), "") if final else self._mask.so_far(text)
-        if text:
-            self._recent = (self._recent + text[-500:])[-500:]
-            self._log.append(storable(text).encode())
+        with self._lock:
+            text = self._decoder.decode(data, final)
+            if self._mask:
+                text = self._held + text
+                text, self._held = (self._mask.text(text), "") if final else self._mask.so_far(text)
+            if text:
+                self._recent = (self._recent + text[-RECENT:])[-RECENT:]
+                self._log.append(storable(text).encode())
 
     def end(self) -> None:
         self.write(b"", final=True)
@@ -55,9 +60,7 @@ class Record:
         self._streams: dict[str, Stream] = {}
 
     def stream(self, name: str) -> Stream:
-        if name not in self._streams:
-            self._streams[name] = Stream(self.log, self._mask)
-        return self._streams[name]
+        return self._streams.get(name) or self._streams.setdefault(name, Stream(self.log, self._mask))
 
     def end(self) -> tuple[int, str]:
         """The position and text of the log's last piece, which travels with the result."""
