@@ -40,6 +40,27 @@ class Overlap(Word):
     ALLOW = "allow"
 
 
+# These read the host's files and tables, so they take that permission too.
+SYSTEM_TRIGGER_KINDS = frozenset({TriggerKind.MODEL, TriggerKind.FILE})
+
+# The keys that go only with some kinds.
+KEYS_BY_KIND: dict[Kind, tuple[str, ...]] = dict.fromkeys(Kind, ()) | {
+    Kind.CALL: ("with",),
+    Kind.COMMAND: ("env", "output"),
+    Kind.SCRIPT: ("args", "env", "output"),
+    Kind.WORKFLOW: ("with", "wait"),
+}
+TRIGGER_KEYS_BY_KIND: dict[TriggerKind, tuple[str, ...]] = {
+    TriggerKind.CRON: ("timezone", "calendar", "input", "missed", "overlap"),
+    TriggerKind.EVENT: ("when", "in_sequence"),
+    TriggerKind.MODEL: ("when", "in_sequence"),
+    TriggerKind.FILE: ("when", "in_sequence"),
+}
+
+# What a model trigger's `when` may say in one word.
+SAVES = {"created": "{{ input.created }}", "updated": "{{ not input.created }}", "saved": "{{ true }}"}
+
+
 def kind_of(transition: Container[str]) -> Kind:
     return next(kind for kind in Kind if kind in transition)
 

@@ -30,7 +30,7 @@ class Refused(ValidationError):
         self.problems = sorted(dict.fromkeys(problems), key=lambda problem: problem.line or 0)
         messages = [str(problem) for problem in self.problems[:MAX_SHOWN]]
         if len(self.problems) > MAX_SHOWN:
-            messages.append(f"There are {len(self.problems) - MAX_SHOWN:,} more problems.")
+            messages.append("There are more problems. Correct these first.")
         super().__init__(messages)
 
 

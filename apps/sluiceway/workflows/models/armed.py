@@ -4,6 +4,7 @@ from django.utils import timezone
 from sluiceway.data import JSONText
 from sluiceway.queues.models import Calendar, Client
 from sluiceway.workflows.models.workflow import Workflow
+from sluiceway.workflows.schedule import Schedule
 from sluiceway.workflows.words import TriggerKind
 
 
@@ -29,6 +30,9 @@ class ArmedTrigger(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.subject}"
+
+    def schedule(self) -> Schedule:
+        return Schedule(self.subject, self.definition.get("timezone", "UTC"), self.calendar)
 
 
 class SeenEvent(models.Model):

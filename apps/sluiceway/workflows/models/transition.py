@@ -4,12 +4,13 @@ from django.db import models
 
 from sluiceway.queues.models import QueueType
 from sluiceway.states import Kind, Outcome
+from sluiceway.workflows.models.draft import DraftRow
 from sluiceway.workflows.models.fields import Data, Line, Lines, Names, Text, Texts
 from sluiceway.workflows.models.workflow import Workflow
 from sluiceway.workflows.words import Method, OutputFormat
 
 
-class Transition(models.Model):
+class Transition(DraftRow):
     """One step of a workflow's draft. Fields that belong to another kind than its own are ignored."""
 
     # The fields of each kind, and where each stands in a workflow file.

@@ -1,22 +1,24 @@
+from datetime import datetime
 from typing import ClassVar
 
+from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils import timezone
 
 from sluiceway.queues.models import Calendar
+from sluiceway.workflows.models.draft import DraftRow
 from sluiceway.workflows.models.fields import Data, Line
 from sluiceway.workflows.models.workflow import Workflow
-from sluiceway.workflows.words import Overlap, TriggerKind
+from sluiceway.workflows.schedule import Schedule
+from sluiceway.workflows.words import TRIGGER_KEYS_BY_KIND, Overlap, TriggerKind
 
 
-class Trigger(models.Model):
+class Trigger(DraftRow):
     """Something that starts a workflow, in its draft. Deploy arms it."""
 
     # Each field has the name of its key in a workflow file.
     FIELDS_BY_KIND: ClassVar[dict[TriggerKind, tuple[str, ...]]] = {
-        TriggerKind.CRON: ("cron", "timezone", "calendar", "input", "missed", "overlap"),
-        TriggerKind.EVENT: ("event", "when", "in_sequence"),
-        TriggerKind.MODEL: ("model", "when", "in_sequence"),
-        TriggerKind.FILE: ("file", "when", "in_sequence"),
+        kind: (kind.value, *keys) for kind, keys in TRIGGER_KEYS_BY_KIND.items()
     }
 
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="triggers")
@@ -57,3 +59,13 @@ class Trigger(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {getattr(self, self.kind, '')}".strip()
+
+    def next_firings(self, count: int = 5) -> list[datetime]:
+        """When it would fire if it were deployed now, in its own time zone. Only a sound schedule has any."""
+        if self.kind != TriggerKind.CRON:
+            return []
+        try:
+            schedule = Schedule(self.cron.strip(), self.timezone.strip() or "UTC", self.calendar)
+        except ValidationError:
+            return []
+        return schedule.preview(timezone.now(), count)

@@ -6,10 +6,11 @@ from django.utils import timezone
 from sluiceway.data import JSONText
 from sluiceway.queues.models import Client, QueueType, Setting
 from sluiceway.states import Priority
+from sluiceway.workflows.models.draft import DraftRow
 from sluiceway.workflows.models.fields import Data, Line, Text
 
 
-class Workflow(Setting):
+class Workflow(DraftRow, Setting):
     """A workflow's name, its draft, and the version that new processes start on."""
 
     engine_fields = ("stopped", "current_version")
