@@ -3,6 +3,9 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from sluiceway.broker.messages import Verdict
+from sluiceway.states import Kind
+from sluiceway.workflows.expressions import ExpressionError
+from sluiceway.workflows.expressions.arguments import Arguments
 from tests.kinds.conftest import Attempt
 
 
@@ -68,3 +71,36 @@ def test_an_impossible_target_fails_for_good(copy, target, reason):
     attempt = copy("a.csv", target, overwrite=True)
     assert attempt.verdict == Verdict.FAILED
     assert reason in attempt.error
+
+
+def _source(written, name):
+    return Arguments(Kind.COPY, {"copy": {"from": written, "to": "b"}}).render({"item": name})["from"]
+
+
+@pytest.mark.parametrize(
+    ("written", "name", "expected"),
+    [
+        ("{{ item }}", "/in/a b.csv", "/in/a b.csv"),
+        ("../in/{{ item }}", "2027/a::b", "../in/2027/a::b"),
+        ("memory://in/{{ item }}", "a*.csv", "memory://in/a*.csv"),
+        ("https://files.invalid/{{ item }}", "a?b", "https://files.invalid/a%3Fb"),
+    ],
+)
+def test_data_may_name_a_file(written, name, expected):
+    assert _source(written, name) == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("{{ item }}", "memory://a"),
+        ("{{ item }}://a", "memory"),
+        ("memory://{{ item }}/a", "elsewhere"),
+        ("memory://in/{{ item }}", "a::file://b"),
+        ("/in/{{ item }}", "../private"),
+        ("/in/.{{ item }}/a", "."),
+    ],
+)
+def test_data_cannot_lead_to_another_protocol_host_or_folder(written, name):
+    with pytest.raises(ExpressionError):
+        _source(written, name)

@@ -16,11 +16,14 @@ from sluiceway.operations import secrets
 from sluiceway.operations.access import Actor
 from sluiceway.processes.models import Event
 from sluiceway.queues.models import Client
+from sluiceway.states import Kind
 from sluiceway.workers.context import current
 from sluiceway.workers.logs.buffer import LogBuffer
 from sluiceway.workers.logs.record import Stream
 from sluiceway.workers.masking import Mask
+from sluiceway.workflows.expressions.arguments import Arguments
 from sluiceway.workflows.models import Secret
+from tests.kinds.conftest import Attempt
 
 SPELLINGS = [
     str,
@@ -124,3 +127,13 @@ def test_a_secret_is_masked_in_any_spelling_however_the_writes_fall(inner, spell
         stream.write(printed[start : start + size])
     stream.end()
     assert log.take_last()[1].strip(".'\"\\") == "***"
+
+
+def test_an_expression_that_names_a_secret_is_filled_in_by_the_worker(token, tmp_path):
+    step = {
+        "command": ["sh", "-c", f'printf %s "$A" | tee {tmp_path}/seen'],
+        "env": {"A": "={{ secrets.token }}"},
+    }
+    arguments = Arguments(Kind.COMMAND, step).render({})
+    assert Attempt("command", arguments, output="text", secrets=["token"]).output == "=***"
+    assert (tmp_path / "seen").read_text() == f"={token}"

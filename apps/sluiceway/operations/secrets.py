@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
+from sluiceway.operations import report
 from sluiceway.operations.access import Actor
-from sluiceway.processes.models import Event
 from sluiceway.workflows.models import Secret
 
 
@@ -16,7 +16,7 @@ def put(actor: Actor, name: str, value: str) -> Secret:
     secret.set_value(value)
     secret.full_clean()
     secret.save()
-    _report(actor, f'{"Changed" if existing else "Added"} the secret "{name}".')
+    report.record(actor, "secret", f'{"Changed" if existing else "Added"} the secret "{name}".')
     return secret
 
 
@@ -26,8 +26,4 @@ def delete(actor: Actor, secret: Secret | int) -> None:
     actor.require("delete_secret")
     row = actor.get(Secret, secret)
     row.delete()
-    _report(actor, f'Deleted the secret "{row.name}".')
-
-
-def _report(actor: Actor, message: str) -> None:
-    Event.objects.create(client_id=actor.client_id, who=actor.name, what="secret", message=message)
+    report.record(actor, "secret", f'Deleted the secret "{row.name}".')

@@ -12,6 +12,7 @@ from sluiceway.workers import databases, failures
 from sluiceway.workers.context import Context
 from sluiceway.workers.kinds import KINDS
 from sluiceway.workers.logs import capture
+from sluiceway.workflows.expressions import ExpressionError, fill_secrets
 from sluiceway.workflows.models import Secret
 from sluiceway.workflows.models.secret import SecretUnavailable
 
@@ -51,7 +52,10 @@ def _with_secrets(context: Context) -> dict[str, Any]:
         raise failures.Deferred(f"Its secrets could not be read: {error}", DATABASE_PAUSE) from None
     except SecretUnavailable as error:
         raise Fail(str(error)) from None
-    return job.arguments
+    try:
+        return fill_secrets(job.arguments, context.secrets) if "deferred" in job.arguments else job.arguments
+    except ExpressionError as error:
+        raise Fail(str(error)) from None
 
 
 def _encode(context: Context, output: Any) -> str:

@@ -17,6 +17,7 @@ from sluiceway.workflows.expressions.expression import (
     url,
     value,
 )
+from sluiceway.workflows.expressions.locations import location
 from sluiceway.workflows.expressions.values import Fault, as_text, noun
 
 
@@ -97,6 +98,8 @@ class Arguments:
     def __init__(self, kind: Kind, step: dict[str, Any]) -> None:
         sources = _sources(kind, step)
         compiled = {name: _compile(name, source) for name, source in sources.items()}
+        if kind is Kind.COPY:
+            compiled |= {name: location(sources[name]) for name in ("from", "to")}
         self._deferred = {
             name: sources[name]
             for name, expression in compiled.items()
