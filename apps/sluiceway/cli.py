@@ -9,6 +9,11 @@ from django.core.management import execute_from_command_line
 
 
 def main() -> None:
+    if sys.argv[1:] == ["--version"]:
+        from importlib.metadata import version
+
+        print(version("sluiceway"))
+        return
     package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
     if os.environ.get("SLUICEWAY_MODULES"):

@@ -1,0 +1,62 @@
+"""Makes sure of the database before a command uses it."""
+
+import fcntl
+from pathlib import Path
+
+from django.core.management import CommandError, call_command
+from django.db import DatabaseError, ProgrammingError, connection
+
+from sluiceway.conf import options
+from sluiceway.queues.models import Engine
+
+
+def connect() -> None:
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        raise CommandError(
+            f"The database does not answer: {first_line(error)}. Start it, or correct DATABASE_URL."
+        ) from error
+
+
+def migrate() -> None:
+    """Also when no migration is due: an earlier run may have been killed before it wrote the first rows."""
+    connect()
+    with (options().home / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def require_tables() -> None:
+    """The data folder's own file is set up on first use. Any other database is its owner's to migrate."""
+    connect()
+    try:
+        Engine.get()
+    except (DatabaseError, Engine.DoesNotExist) as error:
+        if connection.vendor != "sqlite" or Path(connection.settings_dict["NAME"]).parent != options().home:
+            raise CommandError(
+                f'The database is not set up: {first_line(error)}. Run the command "migrate" first.'
+            ) from error
+        migrate()
+
+
+def require_tables_if_reachable() -> bool:
+    """For the parts, which wait for a database that is away: it may just be starting later than they are."""
+    try:
+        connection.ensure_connection()
+    except DatabaseError:
+        return False
+    require_tables()
+    return True
+
+
+def explain(error: DatabaseError) -> str:
+    missing = isinstance(error, ProgrammingError) or str(error).startswith("no such ")
+    advice = (
+        'After an upgrade, run the command "migrate".' if missing else "Try again once that is put right."
+    )
+    return f"The database answered: {first_line(error)}. {advice}"
+
+
+def first_line(error: Exception) -> str:
+    return " ".join(str(error).partition("\n")[0].split()).rstrip(".")
