@@ -45,12 +45,9 @@ def _no_live_log_inside_a_transaction(request, monkeypatch):
 
 @pytest.fixture
 def call(db, monkeypatch):
-    monkeypatch.setattr(registry, "_tasks", dict(registry._tasks))
-
     def call(function, arguments=None, **static):
-        registry.task(function)
-        name = f"{function.__module__}.{function.__name__}"
-        return Attempt("call", {"with": arguments or {}}, task=name, **static)
+        monkeypatch.setitem(registry._tasks, "shop.step", function)
+        return Attempt("call", {"with": arguments or {}}, task="shop.step", **static)
 
     return call
 
