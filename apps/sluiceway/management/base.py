@@ -17,6 +17,7 @@ from django.core.management.base import DjangoHelpFormatter
 from django.db import OperationalError, ProgrammingError, connection
 
 from sluiceway.broker import bell
+from sluiceway.data import storable
 from sluiceway.management import database
 from sluiceway.management.arguments import JSON, Option, option
 from sluiceway.management.output import Output, printable
@@ -55,6 +56,9 @@ class PlainCommand(BaseCommand):
             fail(database.explain(error))
 
     def run_from_argv(self, argv: list[str]) -> None:
+        if garbled := [word for word in argv[1:] if storable(word) != word]:
+            self.stderr.write(f'"{printable(garbled[0])}" is not Unicode text. Write it in UTF-8.')
+            sys.exit(Exit.USAGE.value)
         try:
             super().run_from_argv(argv)
             sys.stdout.flush()

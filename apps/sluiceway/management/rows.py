@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import F, Model, QuerySet
 
 from sluiceway.operations import live
 from sluiceway.processes.models import Action, Event, Process
 from sluiceway.processes.tally import Tally, unpack
 from sluiceway.queues.models import QueueType
 from sluiceway.states import Priority
+from sluiceway.workflows.models import Workflow
 from sluiceway.workflows.plan import plan_of
 
 Row = dict[str, Any]
@@ -38,6 +39,13 @@ def queue_types(rows: Iterable[QueueType]) -> list[Row]:
         for row in listed
         if (state := states.get(row.pk))
     ]
+
+
+def workflows(rows: QuerySet[Workflow]) -> list[Row]:
+    numbered = rows.annotate(
+        version=F("current_version__number"), deployed_at=F("current_version__deployed_at")
+    )
+    return _values(numbered, "id name version queue_type__name stopped deployed_at description")
 
 
 def processes(rows: QuerySet[Process]) -> list[Row]:

@@ -67,14 +67,14 @@ def definition(
 ) -> dict[str, Any]:
     """What `export` writes, as data."""
     found = _viewed(actor, workflow)
-    chosen = found.current_version if version is None else _numbered(found, version)
+    chosen = found.current_version if version is None else numbered(found, version)
     return deploying.written_draft(found) if draft or chosen is None else deploying.written_version(chosen)
 
 
 def diff(actor: Actor, workflow: Workflow | int, old: int | None = None, new: int | None = None) -> str:
     """A unified diff between two version numbers; by default from the current version to the draft."""
     found = _viewed(actor, workflow)
-    before = found.current_version if old is None else _numbered(found, old)
+    before = found.current_version if old is None else numbered(found, old)
     return "".join(
         difflib.unified_diff(
             write(deploying.written_version(before)).splitlines(keepends=True) if before else [],
@@ -127,7 +127,7 @@ def _viewed(actor: Actor, workflow: Workflow | int) -> Workflow:
     return actor.get(Workflow, workflow)
 
 
-def _numbered(workflow: Workflow, number: int) -> WorkflowVersion:
+def numbered(workflow: Workflow, number: int) -> WorkflowVersion:
     if version := workflow.versions.filter(number=number).first():
         return version
     raise WorkflowVersion.DoesNotExist(f'Workflow "{workflow}" has no version {number}.')
