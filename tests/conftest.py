@@ -6,6 +6,7 @@ from tests.harness import sandbox
 from tests.harness.caches import clear_caches
 from tests.harness.cluster import Cluster
 from tests.harness.servers import PostgresServer, RedisServer
+from tests.harness.standalone import Standalone
 
 
 def pytest_addoption(parser):
@@ -84,3 +85,10 @@ def cluster(transactional_db, tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("cluster"))
     yield cluster
     cluster.kill_everything()
+
+
+@pytest.fixture
+def standalone(tmp_path_factory):
+    site = Standalone(tmp_path_factory.mktemp("site"))
+    yield site
+    site.close()

@@ -25,11 +25,14 @@ class Option(NamedTuple):
 
     @property
     def dest(self) -> str:
-        return str(self.settings.get("dest") or self.flags[0].lstrip("-").replace("-", "_"))
+        return self.flags[0].lstrip("-").replace("-", "_")
 
 
 def option(*flags: str, **settings: Any) -> Option:
     """Takes the arguments of argparse's `add_argument`."""
+    if not flags[0].startswith("-"):
+        # In capitals, or `call_command` would take it for another verb's option of the same name.
+        flags = (flags[0].upper(),)
     return Option(flags, settings)
 
 

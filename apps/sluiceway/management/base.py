@@ -131,7 +131,7 @@ class VerbCommand(PlainCommand):
         self._no_input = options["no_input"]
         method = self.verbs()[options["verb"]]
         wanted = {each.dest for each in vars(method)["options"] if each is not JSON}
-        method(self, **{name: value for name, value in options.items() if name in wanted})
+        method(self, **{name.lower(): value for name, value in options.items() if name in wanted})
 
     def require_any(self, changes: dict[str, Any]) -> None:
         if not changes:

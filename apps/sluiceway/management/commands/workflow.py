@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -24,7 +25,8 @@ class Command(VerbCommand):
     def import_(self, files: list[str], force: bool) -> None:
         """Deploy workflow files, all or none. An unchanged file makes no new version."""
         contents = _read(files)
-        with transaction.atomic():
+        # One file needs no transaction around it, and is then checked before the database is locked.
+        with transaction.atomic() if len(contents) > 1 else nullcontext():
             results = _each(contents, lambda data: str(workflows.import_file(self.actor, data, force)))
         self.out.say("\n".join(results))
 
