@@ -25,6 +25,7 @@ __all__ = [
     "Fail",
     "cancel",
     "current",
+    "event",
     "outputs",
     "prioritise",
     "resume",
@@ -94,6 +95,16 @@ def signal(
     if isinstance(process, tuple):
         return signals.send(_actor(client), name, data, workflow=process[0], key=process[1], id=id)[1]
     return signals.send(_actor(client, process), name, data, process=process, id=id)[1]
+
+
+def event(name: str, data: Any = None, *, id: str | None = None, client: ClientChoice = None) -> list[int]:
+    """Start the workflows that listen for this event, as part of the caller's transaction.
+
+    Returns the new processes' ids: none if an event of this name had this `id` before.
+    """
+    from sluiceway.operations import events
+
+    return events.publish(_actor(client), name, data, id).process_ids
 
 
 @overload

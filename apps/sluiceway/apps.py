@@ -10,7 +10,7 @@ class SluicewayConfig(AppConfig):
 
     def ready(self) -> None:
         from sluiceway.broker import bell  # noqa: F401
-        from sluiceway.operations import clients, groups  # noqa: F401
+        from sluiceway.operations import clients, groups, model_saves  # noqa: F401
 
         # This app gets no signal of its own, having no models.
         post_migrate.connect(groups.create_groups, sender=self.apps.get_app_config("sluiceway_processes"))
