@@ -30,7 +30,7 @@ class KeptMail(filebased.EmailBackend):
         return kept
 
 
-class ThrottledLogins(AxesStandaloneBackend):  # type: ignore[misc]
+class ThrottledLogins(AxesStandaloneBackend):
     """Throttles logins that come by a request, and lets code call `authenticate()` without one."""
 
     def authenticate(self, request: HttpRequest | None, **credentials: Any) -> None:
