@@ -14,7 +14,7 @@ from typing import NoReturn, Protocol
 import psutil
 from django.db import connections
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("sluiceway.up")
 
 WATCHED_SIGNALS = (signal.SIGCHLD, signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 _SET_PARENT_DEATH_SIGNAL = 1

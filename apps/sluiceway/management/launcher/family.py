@@ -17,7 +17,7 @@ from sluiceway.management.launcher.children import (
     kill_descendants,
 )
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("sluiceway.up")
 
 
 class Family:

@@ -23,7 +23,7 @@ from sluiceway.management.launcher.family import Family
 from sluiceway.queues.models import Engine, Host, Worker
 from sluiceway.workers import supervisor
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("sluiceway.up")
 
 PATIENCE = 15  # Seconds after which a slow start says what it is waiting for.
 QUICK_DEATHS = 3  # A part that dies this often before the site is ready will never start.
