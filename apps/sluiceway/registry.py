@@ -47,7 +47,7 @@ def names() -> list[str]:
 def get(name: str) -> Callable[..., Any]:
     if name not in _tasks and name not in names():
         hint = did_you_mean(name, _tasks) or (
-            " Decorate the function with @sluiceway.task, in an app's tasks.py or in one of SLUICEWAY_MODULES."
+            " Decorate the function with @sluiceway.task, in an app's tasks.py or in SLUICEWAY_MODULES."
         )
         raise UnknownTask(f'There is no task "{name}".{hint}')
     return _tasks[name]

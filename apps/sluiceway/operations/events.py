@@ -20,7 +20,7 @@ class Published(NamedTuple):
 
 
 def publish(actor: Actor, name: str, data: Any = None, id: str | int | None = None) -> Published:
-    """Start the workflows that listen for the event, with its data as their input, in the caller's transaction.
+    """Start the workflows that listen for the event, on its data, in the caller's transaction.
 
     One workflow that cannot take the data does not hold back the others. If none can, the event is refused.
     """

@@ -5,12 +5,11 @@ from typing import Any
 from django.db.models import Model
 
 from sluiceway.states import Priority
-from sluiceway.workflows.files.problems import Path
 from sluiceway.workflows.models import Transition, Trigger, Workflow
 from sluiceway.workflows.words import TriggerKind, kind_of, trigger_kind_of
 
 # A row's fields, and where each stands in its section of a definition.
-Places = dict[str, Path]
+Places = dict[str, tuple[str, ...]]
 
 
 def _same(names: str) -> Places:
@@ -42,7 +41,7 @@ def section_of(row: Model) -> dict[str, Any]:
     """The row as a file would have it, not yet checked."""
     section: dict[str, Any] = {}
     for field, (*outer, key) in places_of(row).items():
-        owner = section.setdefault(str(outer[0]), {}) if outer else section
+        owner = section.setdefault(outer[0], {}) if outer else section
         value = getattr(row, field)
         if isinstance(value, Model):
             value = str(value)
@@ -89,7 +88,7 @@ def replace(workflow: Workflow, definition: dict[str, Any]) -> None:
 def _fill(row: Any, section: dict[str, Any]) -> Any:
     for name, (*outer, key) in places_of(row).items():
         field = row._meta.get_field(name)
-        value = (section[str(outer[0])] if outer else section).get(key)
+        value = (section[outer[0]] if outer else section).get(key)
         if value is None or (key == "queue" and field.is_relation == isinstance(value, str)):
             value = field.get_default()
         elif name == "priority":

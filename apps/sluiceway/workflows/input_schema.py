@@ -48,7 +48,7 @@ def problems_in(schema: dict[str, Any]) -> Iterator[Problem]:
         hint = ""
         if error.absolute_path and error.absolute_path[-1] == "type":
             hint = did_you_mean(
-                str(error.instance), "array boolean integer null number object string".split()
+                str(error.instance), ["array", "boolean", "integer", "null", "number", "object", "string"]
             )
         message = f"It is not a valid JSON Schema: {_short(error.message)}.{hint}"
         yield Problem(("input", *error.absolute_path), message)

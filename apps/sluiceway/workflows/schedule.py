@@ -1,14 +1,15 @@
 """When a cron trigger fires."""
 
 from collections import deque
-from collections.abc import Container, Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
 from itertools import islice
 from typing import NamedTuple
 
 from cronsim import CronSim, CronSimError
 from django.core.exceptions import ValidationError
 
+from sluiceway.queues.models import Calendar
 from sluiceway.queues.validators import parse_zone
 from sluiceway.workflows.files.problems import quoted
 
@@ -32,9 +33,9 @@ class Backlog(NamedTuple):
 
 
 class Schedule:
-    """A time of day that the clocks skip fires as they land, and one that they repeat fires the first time."""
+    """A time that the clocks skip fires as they land, and one that they repeat fires the first time."""
 
-    def __init__(self, cron: str, zone: str = "UTC", calendar: Container[date] | None = None) -> None:
+    def __init__(self, cron: str, zone: str = "UTC", calendar: Calendar | None = None) -> None:
         self.cron = _SHORTHANDS.get(cron, cron)
         self.zone = parse_zone(zone)
         self.calendar = calendar

@@ -10,6 +10,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -41,6 +42,8 @@ from sluiceway.workflows.words import Method, OutputFormat, Overlap
 MAX_TRANSITIONS = 1000
 MAX_TRIGGERS = 100
 MAX_MISSED = 1000
+
+_ANY_CASE = WithJsonSchema({"enum": [spelling for word in Method for spelling in (word.value, word.lower())]})
 
 
 def _command(value: Any) -> Any:
@@ -112,7 +115,7 @@ class Section(BaseModel):
 class Http(Section):
     """An HTTP request."""
 
-    method: Annotated[Method, one_of(Method, str.upper)] | None = None
+    method: Annotated[Method, one_of(Method, str.upper), _ANY_CASE] | None = None
     url: Filled
     headers: Annotated[dict[str, Text], _named(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+", "a header")] = {}
     body: Data = Field(None, alias="json")

@@ -153,8 +153,10 @@ class Compiler:
         def holds(run: Run) -> bool:
             left = first(run)
             for compare, operand in links:
-                if not compare(run, left, left := operand(run)):
+                right = operand(run)
+                if not compare(run, left, right):
                     return False
+                left = right
             return True
 
         return holds

@@ -44,7 +44,7 @@ def _xpath(run: Run, value: str, path: str, /, namespaces: Any = None, **variabl
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, load_dtd=False)
     try:
         root = etree.fromstring(value.lstrip("\ufeff \t\r\n").encode(), parser)
-        dtd = root.getroottree().docinfo.internalDTD  # type: ignore[attr-defined]
+        dtd: Any = root.getroottree().docinfo.internalDTD
         if dtd is not None and dtd.entities():
             raise ValueError("the XML declares entities, which are not allowed")
         texts = {name: as_text(variable) for name, variable in variables.items()}

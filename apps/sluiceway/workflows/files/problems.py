@@ -19,7 +19,7 @@ class Problem:
     subject: str = ""  # Such as: transition "nap", queue.
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.line and f"line {self.line}", self.subject]))  # type: ignore[arg-type]
+        place = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.subject]))
         return f"{place[0].upper()}{place[1:]}: {self.message}" if place else self.message
 
 

@@ -22,7 +22,7 @@ class _Representer(SafeRepresenter):
             style = '"'
         elif "\n" in text:
             style = '"' if text[0].isspace() or text.endswith("\n\n") else "|"
-        elif "{{" in text or resolve(text) != text:
+        elif "{{" in text or text.startswith(("?", ":")) or resolve(text) != text:
             style = "'" if '"' in text else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 

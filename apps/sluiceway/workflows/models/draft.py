@@ -18,7 +18,7 @@ class DraftRow(models.Model):
         check_row(self)
 
     def full_clean(self, exclude: Iterable[str] | None = None, *args: Any, **kwargs: Any) -> None:
-        """Say nothing of excluded fields: a form has no place for the error, or has refused the field itself."""
+        """Say nothing of excluded fields: a form has no place for the error, or has one of its own."""
         excluded = set(exclude or ())
         try:
             super().full_clean(excluded, *args, **kwargs)
