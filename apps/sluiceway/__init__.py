@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sluiceway.processes.models import Order, Process
     from sluiceway.registry import task
     from sluiceway.states import Priority
-    from sluiceway.workers.context import current
+    from sluiceway.workers.context import Context
 
 __all__ = [
     "Conflict",
@@ -40,7 +40,7 @@ __all__ = [
     "wait",
 ]
 
-_DEFINED_IN = {"Conflict": "errors", "Fail": "errors", "current": "workers.context", "task": "registry"}
+_DEFINED_IN = {"Conflict": "errors", "Fail": "errors", "task": "registry"}
 
 if not TYPE_CHECKING:
 
@@ -49,6 +49,13 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = value = getattr(import_module(f"{__name__}.{_DEFINED_IN[name]}"), name)
         return value
+
+
+def current() -> Context:
+    """Inside a task: its attempt, idempotency key and secrets, and a way to report progress."""
+    from sluiceway.workers.context import current
+
+    return current()
 
 
 def start(

@@ -85,8 +85,6 @@ def preview_ignore_queue(actor: Actor, target: Action | int) -> IgnorePreview:
             f'Queue type "{queue_type}" is exclusive, so action {action.pk} cannot ignore it. '
             "Raise its process's priority, or start the queue if it is stopped."
         )
-    if queue_type.deleted_at:
-        raise Conflict(f"Action {action.pk} is {action.state}; only a waiting action can ignore its queue.")
     state = live.states([queue_type])[queue_type.pk]
     breaks_lock = state.limit == 1 or (state.limit == 0 and state.used_slots > 0)
     message = (

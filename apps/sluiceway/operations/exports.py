@@ -67,8 +67,7 @@ def queue_types(actor: Actor, rows: QuerySet[QueueType] | None = None) -> Iterat
             *(row.name, state.status.label, row.workers, state.priority, state.max_slots),
             *(state.used_slots, state.hold, state.waiting, row.consider_ert, row.pk, row.client_id),
         )
-        for row in listed
-        if (state := states.get(row.pk))
+        for row, state in zip(listed, states.values(), strict=True)
     ]
     width = len(header) if actor.oversees and several_clients() else -1
     report.record(actor, "export", f"Exported {report.count(len(table), 'queue type')}.")

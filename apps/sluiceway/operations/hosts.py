@@ -8,16 +8,12 @@ from sluiceway.queues.models import Engine, Host, Worker
 def drain(actor: Actor, targets: Targets[Host]) -> list[Host]:
     """Have the workers end after their present actions, so that their seats move to other hosts."""
     with saving.locked():
-        hosts = _announce(actor, targets, "drain_host", "Drained")
-        Host.objects.filter(pk__in=[host.pk for host in hosts]).update(draining=True)
-    return hosts
+        return _set_draining(_announce(actor, targets, "drain_host", "Drained"), True)
 
 
 def resume(actor: Actor, targets: Targets[Host]) -> list[Host]:
     with saving.locked():
-        hosts = _announce(actor, targets, "resume_host", "Resumed")
-        Host.objects.filter(pk__in=[host.pk for host in hosts]).update(draining=False)
-    return hosts
+        return _set_draining(_announce(actor, targets, "resume_host", "Resumed"), False)
 
 
 def reload(actor: Actor, targets: Targets[Host]) -> list[Host]:
@@ -27,6 +23,12 @@ def reload(actor: Actor, targets: Targets[Host]) -> list[Host]:
         serving = Worker.objects.filter(host__in=hosts, status=Worker.Status.SERVING)
         serving.update(status=Worker.Status.RETIRING)
     return hosts
+
+
+def _set_draining(hosts: list[Host], draining: bool) -> list[Host]:
+    rows = Host.objects.filter(pk__in=[host.pk for host in hosts])
+    rows.update(draining=draining)
+    return list(rows)
 
 
 def _announce(actor: Actor, targets: Targets[Host], what: str, did: str) -> list[Host]:

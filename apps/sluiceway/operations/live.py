@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from sluiceway.dispatcher.settings import load_settings
+from sluiceway.dispatcher.settings import load_settings, rules_of
 from sluiceway.processes.models import Action, Process
 from sluiceway.processes.starting import Lane
 from sluiceway.queues.models import QueueType, Worker
@@ -46,7 +46,8 @@ class QueueState:
 
 def states(queue_types: Iterable[QueueType]) -> dict[int, QueueState]:
     """By id. The caller has chosen queue types that its actor may see."""
-    stopped = {queue_type.pk: queue_type.stopped for queue_type in queue_types}
+    by_id = {queue_type.pk: queue_type for queue_type in queue_types}
+    stopped = {pk: queue_type.stopped for pk, queue_type in by_id.items()}
     rules, now = load_settings().queues, timezone.now().timestamp()
     actions = Action.objects.filter(queue_type__in=stopped)
     by_state = _tally(actions.filter(state__in=COUNTED), "state", "queue_type")
@@ -58,8 +59,8 @@ def states(queue_types: Iterable[QueueType]) -> dict[int, QueueState]:
     queued = _queued_processes() if any(stopped.values()) else Counter()
 
     found = {}
-    for pk in stopped.keys() & rules.keys():
-        limits = rules[pk].at(now)
+    for pk, queue_type in by_id.items():
+        limits = (rules.get(pk) or rules_of(queue_type, [])).at(now)  # The settings omit a deleted one.
         found[pk] = QueueState(
             status=Status.STOP if stopped[pk] else Status.START if limits.max_slots else Status.NO_SLOTS,
             max_slots=limits.max_slots,

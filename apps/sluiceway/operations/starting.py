@@ -76,10 +76,16 @@ def submit_many(actor: Actor, requests: Sequence[Request]) -> list[Started]:
         try:
             starts.append(preparer.prepare(request))
         except ValidationError as error:
-            where = f"Item {position + 1} of {len(requests):,}"
-            problems = {name: [f"{where}: {text}" for text in texts] for name, texts in error}
-            raise type(error)(problems) from None
+            raise in_item(error.message_dict, position, len(requests), type(error)) from None
     return _insert(starts) if starts else []
+
+
+def in_item(
+    problems: Any, position: int, total: int, kind: type[ValidationError] = ValidationError
+) -> ValidationError:
+    """The messages by field that refused one start, as the refusal of its whole list."""
+    where = f"Item {position + 1:,} of {total:,}"
+    return kind({name: [f"{where}: {text}" for text in texts] for name, texts in problems.items()})
 
 
 class _Preparer:

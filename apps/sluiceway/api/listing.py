@@ -1,0 +1,58 @@
+"""Lists: pages by cursor, with no count, and their filters."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django_filters import rest_framework as filters
+from rest_framework import exceptions, pagination
+from rest_framework.request import Request
+
+from sluiceway.operations.access import LARGEST_ID
+
+
+class Pages(pagination.CursorPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+    def get_ordering(self, request: Request, queryset: QuerySet[Any], view: Any) -> tuple[str, ...]:
+        return tuple(queryset.query.order_by)
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        link = {"type": "string", "format": "uri", "nullable": True, "example": None}
+        properties = {"next": link, "previous": link, "results": schema}
+        return {"type": "object", "required": list(properties), "properties": properties}
+
+    def decode_cursor(self, request: Request) -> Any:
+        cursor = super().decode_cursor(request)
+        if cursor and "\0" in str(cursor.position):
+            raise ValueError(cursor)
+        return cursor
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (ValueError, exceptions.NotFound):
+            problem = "This is not a cursor of this list. Follow the `next` and `previous` links as they are."
+            raise exceptions.ValidationError({"cursor": [problem]}) from None
+
+
+class IdFilter(filters.NumberFilter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, min_value=0, max_value=LARGEST_ID, **kwargs)
+
+
+class NameOrIdFilter(filters.CharFilter):  # type: ignore[misc]
+    """For a foreign key. It finds the ids first, so that the database can use its index on them."""
+
+    def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
+        if not value:
+            return qs
+        rows = self.parent.request.actor.visible(qs.model._meta.get_field(self.field_name).related_model)
+        ids = list(rows.filter(name=value).values_list("pk", flat=True))
+        if not ids and value.isascii() and value.isdigit() and len(value) < 19:
+            ids = [int(value)]
+        return qs.filter(Q(**{f"{self.field_name}__in": ids}))
