@@ -178,6 +178,14 @@ def test_a_start_takes_its_input_from_a_file_and_its_key_once(run, greet, tmp_pa
     assert Signal.objects.values_list("process", "name", "data").get() == (started["id"], "scanned", 5)
 
 
+def test_an_event_starts_its_listeners_once(run):
+    run("workflow import -", typed=f"{GREET}triggers: [{{event: arrived}}]")
+    line = """event publish arrived --data '{"n": 1}' --id 7 --json"""
+
+    assert run(line).json == {"processes": [Process.objects.get().pk], "new": True}
+    assert run(line).json == {"processes": [], "new": False}
+
+
 def test_exports_are_csv_for_a_spreadsheet(run, greet, tmp_path):
     run("process start greet --key =1+1")
     run(f"process export --workflow greet -o {tmp_path}/out.csv")

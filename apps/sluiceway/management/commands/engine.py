@@ -1,11 +1,12 @@
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 
 from sluiceway.broker import bell
 from sluiceway.management import questions, rows
-from sluiceway.management.arguments import JSON, LIMIT, field_options, flag
+from sluiceway.management.arguments import JSON, LIMIT, duration, field_options, flag, option
 from sluiceway.management.base import VerbCommand, verb
-from sluiceway.operations import engine, queues
+from sluiceway.operations import engine, queues, report, retention
 from sluiceway.processes.models import Event
 from sluiceway.queues.models import Engine, Host
 
@@ -59,7 +60,30 @@ class Command(VerbCommand):
         self.confirm(questions.cleanup(preview))
         return self.conclude(engine.cleanup(self.actor, preview.through, all_clients))
 
+    @verb(
+        option(
+            "--older-than", type=duration, metavar="PERIOD", help="As in 30d. Default: the engine's period."
+        )
+    )
+    def prune(self, older_than: timedelta | None) -> None:
+        """Delete old finished processes, with their actions and logs.
+
+        A workflow's own period wins. Failed and interrupted processes stay until they are cancelled, and a
+        process stays for as long as any of its family does.
+        """
+        preview = retention.preview(self.actor, older_than)
+        if not preview.processes:
+            return self.out.say("No process is old enough to be pruned.")
+        self.confirm(f"This deletes {_processes(preview.processes)} for good, with their actions and logs.")
+        with self.out.progress("Pruning") as show:
+            pruned = retention.prune(self.actor, preview, lambda done: show(done, preview.processes))
+        return self.out.say(f"Pruned {_processes(pruned)}.")
+
     @verb(LIMIT, JSON)
     def report(self, limit: int) -> None:
         """List who did what and when, the newest first."""
         self.out.table(rows.events(self.actor.visible(Event), limit), empty="Nothing has been reported.")
+
+
+def _processes(number: int) -> str:
+    return report.count(number, "process", "processes")

@@ -1,0 +1,89 @@
+"""Deleting old processes with all that belongs to them, in transactions too short to hold up dispatch.
+
+A process goes together with its children, and only when all of them have ended for good. One that failed
+or was interrupted has not: a person may still retry it.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Model, QuerySet
+
+from sluiceway import sql
+from sluiceway.processes.models import Action, Attempt, Event, LogChunk, Process, Signal
+from sluiceway.queues.models import Engine, Leadership
+from sluiceway.states import ENDED_PROCESS
+from sluiceway.workflows.models import Workflow
+
+BATCH = 500
+
+
+def cutoffs(
+    workflows: QuerySet[Workflow], now: datetime, period: timedelta | None = None
+) -> dict[int, datetime]:
+    """By workflow: what ended before this is due. Its own period wins, then `period`, then the engine's."""
+    general = Engine.get().keep_finished if period is None else period
+    periods = {
+        pk: general if own is None else own for pk, own in workflows.values_list("pk", "keep_finished")
+    }
+    return {pk: now - kept for pk, kept in periods.items() if kept is not None}
+
+
+def due(cutoffs: dict[int, datetime]) -> Iterator[list[int]]:
+    """The ids of the processes to delete, some families at a time, children before their parents."""
+    for workflow, cutoff in cutoffs.items():
+        roots = Process.objects.filter(
+            workflow=workflow, parent=None, state__in=ENDED_PROCESS, finished_at__lt=cutoff
+        )
+        after = 0
+        while ids := list(roots.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH]):
+            after = ids[-1]
+            yield _families(ids, cutoffs)
+
+
+def prune(cutoffs: dict[int, datetime]) -> Iterator[int]:
+    """Each step is one transaction, and gives how many processes it deleted. It may be left at any step."""
+    for family_members in due(cutoffs):
+        for ids in _batches(family_members):
+            actions = Action.objects.filter(process__in=ids).values_list("pk", flat=True)
+            while some := list(actions[:BATCH]):
+                with transaction.atomic():
+                    Leadership.objects.filter(last_action_id__lt=max(some)).update(last_action_id=max(some))
+                    _delete(some, (LogChunk, "action_id"), (Attempt, "action_id"), (Action, "id"))
+                yield 0
+            with transaction.atomic():
+                _delete(ids, (Signal, "process_id"), (Event, "process_id"), (Process, "id"))
+            yield len(ids)
+
+
+def _families(roots: list[int], cutoffs: dict[int, datetime]) -> list[int]:
+    root_of = {pk: pk for pk in roots}
+    spared, generation = set(), roots
+    while generation:
+        parents, generation = generation, []
+        for ids in _batches(parents):
+            children = Process.objects.filter(parent__in=ids)
+            for pk, parent, workflow, state, ended in children.values_list(
+                "pk", "parent", "workflow", "state", "finished_at"
+            ):
+                root_of[pk] = root_of[parent]
+                generation.append(pk)
+                if not (
+                    state in ENDED_PROCESS and ended and workflow in cutoffs and ended < cutoffs[workflow]
+                ):
+                    spared.add(root_of[pk])
+    # A cancelled action keeps its slot until its worker is seen to be dead.
+    dying = Action.objects.filter(dying=True).values_list("process", flat=True)
+    spared.update(root_of[pk] for pk in dying if pk in root_of)
+    return [pk for pk in reversed(root_of) if root_of[pk] not in spared]
+
+
+def _batches(ids: list[int]) -> Iterator[list[int]]:
+    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+
+
+def _delete(ids: list[int], *columns: tuple[type[Model], str]) -> None:
+    """The ORM would read every row first, inputs and outputs too."""
+    for model, column in columns:
+        sql.fetch(f"DELETE FROM {model._meta.db_table} WHERE {column} {sql.among(ids)}")
