@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from sluiceway.api.base import View, route
 from sluiceway.api.fields import Data, Id, Shape
-from sluiceway.operations import signals
+from sluiceway.operations import events, signals
 
 
 class EventShape(Shape):
@@ -43,4 +43,26 @@ class Signals(View):
         return Response({"process": signal.process_id, "repeat": not new}, 202 if new else 200)
 
 
-urlpatterns = [path("signals/", Signals.as_view(), name="signals")]
+class PublishedShape(Shape):
+    processes = serializers.ListField(child=serializers.IntegerField(), help_text="Those that it started.")
+    repeat = serializers.BooleanField(help_text="Its id was seen before, so it was ignored.")
+
+
+class Events(View):
+    @route(
+        "events",
+        "Publish an event, which starts the workflows that have a trigger for it",
+        needs="signal_process",
+        body=EventShape,
+        example={"name": "order_paid", "data": {"id": 7}, "id": "payment-31"},
+        answers={202: PublishedShape, 200: PublishedShape},
+    )
+    def post(self, request: Request) -> Response:
+        started, new = events.publish(self.actor, **self.body())
+        return Response({"processes": started, "repeat": not new}, 202 if new else 200)
+
+
+urlpatterns = [
+    path("signals/", Signals.as_view(), name="signals"),
+    path("events/", Events.as_view(), name="events"),
+]
