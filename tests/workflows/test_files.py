@@ -172,6 +172,7 @@ def test_a_thousand_transitions_are_allowed():
     assert deploy(chain(1000)).workflow.transitions.count() == 1000
 
 
+WORDY = json.dumps({"name": "a", "transitions": [{"name": "a", "command": ["{{ input }}" * 6000] * 9}]})
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
 ALIAS_TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(300))
 
@@ -181,6 +182,7 @@ ALIAS_TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n i
     [
         (chain(1001), "There are 1,001; the limit is 1,000."),
         (HEAD + "#" * 2**21, "the limit is 2 MB"),
+        (WORDY, "500,000 characters"),
         (ALIAS_BOMB, "With its aliases written out"),
         (ALIAS_TOWER, "nested more than 40 deep"),
         ("&loop [*loop]", "No complete value"),

@@ -86,6 +86,14 @@ def test_a_form_shows_the_file_format_s_refusal_at_its_field(model, data, field,
     assert expected in message
 
 
+def test_a_transition_without_a_position_goes_last():
+    workflow = deploy(EVERYTHING).workflow
+    form_for(
+        Transition(workflow=workflow), {"name": "new", "kind": "delay", "delay": "1s", "position": ""}
+    ).save()
+    assert workflow.transitions.last().name == "new"
+
+
 def test_a_refused_form_shows_again_what_was_typed():
     form = form_for(Transition(), {"name": "a", "kind": "call", "arguments": "a: [1"})
     assert not form.is_valid()

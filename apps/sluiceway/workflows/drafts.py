@@ -71,7 +71,7 @@ def replace(workflow: Workflow, definition: dict[str, Any]) -> None:
     # A transition keeps its row, so that an open form or a link to it still works after an import.
     existing = dict(workflow.transitions.values_list("name", "pk"))
     transitions = []
-    for position, section in enumerate(definition["transitions"]):
+    for position, section in enumerate(definition["transitions"], 1):
         row = Transition(pk=existing.get(section["name"]), workflow=workflow, position=position)
         row.kind = kind_of(section).value
         transitions.append(_fill(row, section))

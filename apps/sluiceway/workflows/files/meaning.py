@@ -1,6 +1,5 @@
 """Checks what a well-shaped definition means: its names, its graph and its expressions."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,8 @@ from sluiceway.workflows.expressions import ExpressionError, expression
 from sluiceway.workflows.expressions.compiler import Reference
 from sluiceway.workflows.files.problems import Path, Problem, quoted
 
-MAX_EXPRESSIONS = 20_000
+# Parsing expressions is slow, and the dispatcher does it again when it first meets a version.
+MAX_TEMPLATED = 500_000
 PROCESS_KEYS = ("id", "key", "created_at", "scheduled_for")
 
 _NEVER_TEMPLATED = frozenset({"name", "description", "after", "call", "script", "secrets"})
@@ -28,8 +28,11 @@ def workflow_problems(definition: dict[str, Any]) -> Iterator[Problem]:
     if "input" in definition:
         yield from input_schema.problems_in(definition["input"])
     transitions = definition.get("transitions", [])
-    if json.dumps(transitions).count("{{") > MAX_EXPRESSIONS:
-        yield Problem(("transitions",), f"They hold more than {MAX_EXPRESSIONS:,} expressions. Use for_each.")
+    if sum(len(text) for each in transitions for _, text in _templated(each) if "{{" in text) > MAX_TEMPLATED:
+        message = (
+            f"Their texts with expressions pass {MAX_TEMPLATED:,} characters. Move that work into tasks."
+        )
+        yield Problem(("transitions",), message)
         return
     edges: dict[str, list[str]] = {}
     positions: dict[str, int] = {}
@@ -77,17 +80,25 @@ def transition_problems(
     if transition.get("outcome") == "failure" and "after" not in transition:
         yield Problem((*path, "outcome"), "Nothing can fail before it. Add after, with what it handles.")
 
-    for key in transition.keys() - _NEVER_TEMPLATED:
-        names = {"input", "outputs", "errors", "process"}
-        names |= {"item", "index"} if "for_each" in transition and key != "for_each" else set()
-        names |= {"output"} if key == "until" else {"secrets"} if key in ("env", "http") else set()
-        for place, source in _texts(transition[key], (key,)):
-            try:
-                for reference in sorted(references_in(source, place, names), key=str):
-                    if message := _misread(reference, transition.get("name"), key, upstream):
-                        raise ExpressionError(source, message)
-            except ExpressionError as error:
-                yield Problem((*path, *place), str(error))
+    for place, source in _templated(transition):
+        try:
+            for reference in sorted(references_in(source, place, _names(transition, place[0])), key=str):
+                if message := _misread(reference, transition.get("name"), place[0], upstream):
+                    raise ExpressionError(source, message)
+        except ExpressionError as error:
+            yield Problem((*path, *place), str(error))
+
+
+def _names(transition: dict[str, Any], key: object) -> set[str]:
+    """What the expressions under one of a transition's keys can read."""
+    names = {"input", "outputs", "errors", "process"}
+    if "for_each" in transition and key != "for_each":
+        names |= {"item", "index"}
+    if key == "until":
+        names.add("output")
+    if key in ("env", "http"):
+        names.add("secrets")
+    return names
 
 
 def references_in(source: str, place: Path, names: set[str]) -> frozenset[Reference]:
@@ -109,7 +120,7 @@ def references_in(source: str, place: Path, names: set[str]) -> frozenset[Refere
     return compiled.references
 
 
-def _misread(reference: Reference, own: str | None, key: str, upstream: dict[str, set[str]] | None) -> str:
+def _misread(reference: Reference, own: str | None, key: object, upstream: dict[str, set[str]] | None) -> str:
     root, other = reference
     if root not in ("outputs", "errors") or other is None or upstream is None or own is None:
         return ""
@@ -123,6 +134,10 @@ def _misread(reference: Reference, own: str | None, key: str, upstream: dict[str
 def _no_transition(name: str, known: dict[str, Any]) -> str:
     hint = did_you_mean(name[:100], known) or f" There are: {', '.join(list(known)[:20])}."
     return f"There is no transition {quoted(name)}.{hint}"
+
+
+def _templated(transition: dict[str, Any]) -> Iterator[tuple[Path, str]]:
+    return _texts({key: value for key, value in transition.items() if key not in _NEVER_TEMPLATED}, ())
 
 
 def _texts(value: Any, path: Path) -> Iterator[tuple[Path, str]]:

@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.db import models
 
@@ -31,7 +31,7 @@ class Transition(DraftRow):
 
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="transitions")
     position = models.PositiveIntegerField(
-        default=0, blank=True, help_text="Its place in the list. It decides only among transitions that tie."
+        default=0, blank=True, help_text="Its place in the list, from 1. Empty or 0 puts it last."
     )
     name = models.CharField(max_length=100, help_text="Later transitions read its output as outputs.<name>.")
     description = Line(blank=True)
@@ -133,3 +133,9 @@ class Transition(DraftRow):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **kwargs: Any) -> None:
+        if not self.position:
+            last = self.workflow.transitions.aggregate(last=models.Max("position", default=0))["last"]
+            self.position = last + 1
+        super().save(**kwargs)
