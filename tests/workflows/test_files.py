@@ -20,8 +20,9 @@ HEAD = "name: orders\ntransitions:\n  - {name: first, delay: 1s}\n"
         EVERYTHING.replace(b"\n", b"\r\n"),
         b"---\n" + EVERYTHING.rstrip(),
         EVERYTHING.decode(),
+        EVERYTHING.replace(b"retries: 3", b"retries: 3.0"),
     ],
-    ids=["byte-order mark", "Windows line ends", "document marker", "text"],
+    ids=["byte-order mark", "Windows line ends", "document marker", "text", "whole number with a point"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(saved):
     deploy(EVERYTHING)
@@ -126,6 +127,8 @@ def test_a_faulty_transition_is_refused_with_its_line_and_the_way_out(entry, exp
         ("triggers: [{model: auth.Usr}]", 'Did you mean "auth.User"?'),
         ("triggers: [{model: sluiceway_workflows.Secret}]", "There is no model"),
         ("triggers: [{event: paid, when: '{{ outputs.first }}'}]", "The names here are: input."),
+        ("triggers: [{cron: '@daily', input: {day: '{{ today }}'}}]", "process.scheduled_for"),
+        ("queue:\xa0erp: x: y", "no-break space"),
         ("\tqueue: erp", "Indent with spaces"),
         ("---\nname: another", "A file holds one workflow"),
         ("description: \x07", "U+0007"),

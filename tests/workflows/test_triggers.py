@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import F
+from knox.models import AuthToken
 
 import sluiceway
 from sluiceway.dispatcher.files import QUIET, Watcher
@@ -47,6 +48,21 @@ def test_an_event_whose_id_was_seen_is_ignored():
     assert events.publish(Actor.system(), "paid", {"n": 1}, id="e1").new
     assert events.publish(Actor.system(), "paid", {"n": 2}, id="e1") == ([], False)
     assert inputs() == [{"n": 1}]
+
+
+def test_an_event_can_be_posted(client):
+    listen(event="paid")
+    _, token = AuthToken.objects.create(User.objects.create_superuser("shop"))
+    event = {"name": "paid", "data": {"n": 1}, "id": "e1"}
+    first, again = (
+        client.post("/api/events/", event, "application/json", headers={"Authorization": f"Token {token}"})
+        for _ in range(2)
+    )
+    assert (first.status_code, first.json()) == (
+        202,
+        {"processes": [Process.objects.get().pk], "repeat": False},
+    )
+    assert (again.status_code, again.json()) == (200, {"processes": [], "repeat": True})
 
 
 def test_an_event_that_is_rolled_back_never_happened():

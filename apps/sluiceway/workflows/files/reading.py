@@ -95,12 +95,15 @@ def _refuse(line: int | None, message: str) -> NoReturn:
 
 def _refuse_syntax(error: MarkedYAMLError, text: str) -> NoReturn:
     mark = error.problem_mark or error.context_mark
-    written = text.split("\n", mark.line + 1)[-2:][0] if mark else ""
+    lines = text.split("\n")[: mark.line + 1] if mark else [""]
+    written, near = lines[-1], "".join(lines[-2:])
     hint = ""
     if error.context_mark and mark and error.context_mark.line != mark.line:
         hint = f" It began on line {error.context_mark.line + 1}."
     if "\t" in written:
         hint = " Indent with spaces, not tabs."
+    elif "\xa0" in near:
+        hint = " There is a no-break space on this line or the one before. Type an ordinary space there."
     elif "{{" in written:
         hint = ' Put quotes round a value that holds an expression, as in "{{ item }}".'
     cause = ", ".join(filter(None, [error.context, error.problem]))

@@ -41,8 +41,10 @@ def _name(value: Any) -> str:
     name = _trimmed(value)
     if len(name) > MAX_NAME:
         raise ValueError(f"{quoted(name)} has {len(name):,} characters; the limit is {MAX_NAME}.")
-    if "{{" in name or any(unicodedata.category(character) == "Cc" for character in name):
-        raise ValueError(f"{quoted(name)} is not a name: it holds an expression or a control character.")
+    if "{{" in name:
+        raise ValueError(f"{quoted(name)} holds an expression. This name is fixed, so write it out.")
+    if any(unicodedata.category(character) == "Cc" for character in name):
+        raise ValueError(f"{name!r} holds a line break, a tab or another control character. Remove it.")
     return name
 
 
@@ -64,8 +66,8 @@ def _flag(value: Any) -> bool:
 def count(least: int, most: int = MAX_COUNT) -> Callable[[Any], int]:
     def read(value: Any) -> int:
         written = text(value).strip()
-        if re.fullmatch(r"[0-9]{1,9}", written) and least <= int(written) <= most:
-            return int(written)
+        if (whole := re.fullmatch(r"([0-9]{1,9})(\.0*)?", written)) and least <= int(whole[1]) <= most:
+            return int(whole[1])
         raise ValueError(f"{quoted(written)} is not a whole number from {least} to {most:,}.")
 
     return read

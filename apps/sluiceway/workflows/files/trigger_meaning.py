@@ -7,6 +7,7 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from sluiceway import data
 from sluiceway.errors import did_you_mean
 from sluiceway.queues.validators import parse_zone
 from sluiceway.workflows.expressions import ExpressionError
@@ -52,6 +53,11 @@ def _model(trigger: dict[str, Any]) -> None:
         raise ValidationError(f"There is no model {quoted(trigger['model'])} to watch.{hint}")
 
 
+def _input(trigger: dict[str, Any]) -> None:
+    if "{{" in data.encode(trigger["input"]):
+        raise ValidationError("A schedule's input is fixed. Its transitions can read process.scheduled_for.")
+
+
 def _when(trigger: dict[str, Any]) -> None:
     if isinstance(trigger["when"], str) and not ("model" in trigger and trigger["when"] in SAVES):
         references_in(trigger["when"], ("when",), {"input"})
@@ -60,6 +66,7 @@ def _when(trigger: dict[str, Any]) -> None:
 _CHECKS: dict[str, Callable[[dict[str, Any]], object]] = {
     "cron": _cron,
     "timezone": lambda trigger: parse_zone(trigger["timezone"]),
+    "input": _input,
     "model": _model,
     "when": _when,
 }
