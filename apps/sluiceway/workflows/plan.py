@@ -68,7 +68,7 @@ class Plan:
             self.input_schema.check(value)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def plan_of(version_id: int) -> Plan:
     version = WorkflowVersion.objects.select_related("workflow").get(pk=version_id)
     definition = version.definition
