@@ -116,7 +116,7 @@ class Migration(migrations.Migration):
             name='Transition',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField(blank=True, default=0, help_text='Its place in the list. It decides only among transitions that tie.')),
+                ('position', models.PositiveIntegerField(blank=True, default=0, help_text='Its place in the list, from 1. Empty or 0 puts it last.')),
                 ('name', models.CharField(help_text='Later transitions read its output as outputs.<name>.', max_length=100)),
                 ('description', sluiceway.workflows.models.fields.Line(blank=True)),
                 ('kind', models.CharField(choices=[('call', 'Call'), ('command', 'Command'), ('script', 'Script'), ('http', 'Http'), ('email', 'Email'), ('copy', 'Copy'), ('workflow', 'Workflow'), ('delay', 'Delay'), ('signal', 'Signal'), ('approval', 'Approval')], max_length=10)),
