@@ -1,0 +1,18 @@
+"""Stock admin pages over `sluiceway.operations`. Importing a module registers its pages."""
+
+from sluiceway.admin import (  # noqa: F401
+    actions,
+    calendars,
+    clients,
+    draft_parts,
+    engine,
+    hosts,
+    monitor,
+    orders,
+    processes,
+    queue_types,
+    secrets,
+    tokens,
+    versions,
+    workflows,
+)

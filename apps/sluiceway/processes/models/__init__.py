@@ -1,7 +1,23 @@
 from sluiceway.processes.models.action import Action, Attempt, LogChunk
+from sluiceway.processes.models.lists import Approval, Monitor, NeedsAttention, QueueProcessor, Report
 from sluiceway.processes.models.measurements import RecentStart, Runtime
 from sluiceway.processes.models.order import Event, Order
 from sluiceway.processes.models.process import Process
 from sluiceway.processes.models.signal import Signal
 
-__all__ = ["Action", "Attempt", "Event", "LogChunk", "Order", "Process", "RecentStart", "Runtime", "Signal"]
+__all__ = [
+    "Action",
+    "Approval",
+    "Attempt",
+    "Event",
+    "LogChunk",
+    "Monitor",
+    "NeedsAttention",
+    "Order",
+    "Process",
+    "QueueProcessor",
+    "RecentStart",
+    "Report",
+    "Runtime",
+    "Signal",
+]

@@ -1,0 +1,179 @@
+"""The list of actions, which is also a queue's Executions, and the page of one action."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Prefetch, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.html import format_html
+
+from sluiceway.admin import action_verbs as verbs
+from sluiceway.admin import logs
+from sluiceway.admin.base import View
+from sluiceway.admin.display import NOTHING, anchor, badge, excerpt, moment, url
+from sluiceway.admin.filters import ByQueueType, ChoiceFilter, NamedFilter, by_choice
+from sluiceway.admin.listing import ListAdmin
+from sluiceway.admin.timeline import Times
+from sluiceway.processes.logs import read_log
+from sluiceway.processes.models import Action, Process
+from sluiceway.states import LIVE_ACTION, RETRYABLE_ACTION, SLEEPING_KINDS, ActionState, Sleep
+from sluiceway.workflows.models import Workflow, WorkflowVersion
+
+SHOWN_CHARACTERS = 20_000
+SHOWN_ATTEMPTS = 50
+FINISHED = "finished"
+SLEEPS = {
+    Sleep.DELAY: "Delayed",
+    Sleep.RETRY: "Will retry",
+    Sleep.UNTIL: "Will repeat",
+    Sleep.SIGNAL: "Awaits a signal",
+    Sleep.APPROVAL: "Awaits approval",
+    Sleep.CHILD: "Awaits its child",
+    Sleep.PLACE: "Awaits admission",
+}
+
+
+class ByState(ChoiceFilter):
+    title = parameter_name = "state"
+    options = by_choice("state", "state", ActionState.choices()).options | {
+        "broken": ("Failed or interrupted", Q(state__in=RETRYABLE_ACTION)),
+        FINISHED: ("All finished", ~Q(state__in=LIVE_ACTION)),
+    }
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        # What a retry has replaced did run, so it is among the executions, and in no other list.
+        rows = super().queryset(request, queryset)
+        return rows if self.value() == FINISHED else rows.filter(superseded_by=0)
+
+
+class ByWorkflow(NamedFilter):
+    title, parameter_name, model, field = "workflow", "workflow", Workflow, "version"
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        versions = WorkflowVersion.objects.filter(workflow__in=self.ids()).values("pk")
+        return queryset.filter(version__in=versions) if self.ids() else queryset
+
+
+def status(action: Action) -> str:
+    if action.superseded_by:
+        return format_html('{} <span class="sw-quiet">replaced by a retry</span>', badge(action.state))
+    sleeps = action.state == ActionState.SLEEPING and action.sleep
+    return badge(action.state, SLEEPS[Sleep(action.sleep)] if sleeps else "")
+
+
+@admin.register(Action)
+class ActionAdmin(ListAdmin):
+    live = True
+    when_empty = "No action yet. Each transition of a process becomes one when it is reached."
+    verbs = [
+        *(verbs.Retry, verbs.Approve, verbs.Reject, verbs.RunNow),
+        *(verbs.IgnoreQueue, verbs.Skip, verbs.ExportActions),
+    ]
+    list_display = ["number", "name", "of_process", "queue", "status", "started", "waited", "ran"]
+    list_display_links = None
+    list_filter = [ByState, ByQueueType, ByWorkflow]
+    lookups = ["process", "transition"]
+    ordering = ["-id"]
+    sortable_by = ["number"]  # Any other order would sort every row there is.
+
+    def pages(self) -> dict[str, tuple[str, View]]:
+        return super().pages() | {
+            "change": ("<object_id>/change/", self.action_view),
+            "log": ("<object_id>/log/<int:attempt>/", self.log_view),
+            "output": ("<object_id>/output/", self.output_view),
+        }
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        versions = WorkflowVersion.objects.select_related("workflow").only("number", "workflow__name")
+        rows = super().get_queryset(request).defer("input", "output", "traceback")
+        return rows.prefetch_related("queue_type", Prefetch("version", versions))
+
+    def list_context(self, request: HttpRequest, rows: list[Any]) -> dict[str, Any]:
+        context = super().list_context(request, rows)
+        if (process := request.GET.get("process", "")).isdecimal():
+            context["title"] += f" of process {process}"
+        elif request.GET.get("state") == FINISHED:
+            context["title"] = "Executions"
+        return context
+
+    def describe(self, row: Any) -> str:
+        return f"{row} of {row.version.workflow} {row.process_id}"
+
+    def action_view(self, request: HttpRequest, object_id: str) -> Any:
+        action = self.get_object(request, object_id)
+        texts = {f"{name}_text": excerpt(name, SHOWN_CHARACTERS) for name in ("input", "output")}
+        process = (
+            f"{action.version.workflow} {action.process_id}",
+            url(Process, "change", action.process_id),
+        )
+        earlier = list(action.earlier_attempts.order_by("-pk")[:SHOWN_ATTEMPTS])
+        context = {
+            **Action.objects.values("traceback", **texts).get(pk=action.pk),
+            "action": action,
+            "process": process,
+            "trail": [("Processes", url(Process)), process],
+            "takes_slot": action.kind not in SLEEPING_KINDS,
+            "times": _times(action),
+            "attempts": [(attempt, _times(attempt)) for attempt in earlier],
+            "log": logs.tail(action.pk, action.attempt) if action.attempt else None,
+            "children": action.children.select_related("workflow")
+            .defer("input")
+            .order_by("-pk")[:SHOWN_ATTEMPTS],
+            "marks": [status(action)],
+            "buttons": self.row_buttons(request, action),
+        }
+        final = action.state in (ActionState.SUCCEEDED, ActionState.SKIPPED)
+        return self.live_page(request, "sluiceway/action.html", str(action), context, final)
+
+    def log_view(self, request: HttpRequest, object_id: str, attempt: int) -> HttpResponse:
+        action = self.get_object(request, object_id)
+        if attempt > action.attempt:
+            raise Http404(f"Action {action.pk} has no attempt {attempt}.")
+        return _plain(read_log(action.pk, attempt).text, "text/plain")
+
+    def output_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        row = Action.objects.filter(pk=self.get_object(request, object_id).pk)
+        return _plain(
+            row.values_list(excerpt("output", 2**30), flat=True).get() or "null", "application/json"
+        )
+
+    @admin.display(description="ID", ordering="id")
+    def number(self, action: Action) -> str:
+        return anchor(url(Action, "change", action.pk), action.pk)
+
+    @admin.display(description="action")
+    def name(self, action: Action) -> str:
+        return anchor(url(Action, "change", action.pk), action)
+
+    @admin.display(description="process")
+    def of_process(self, action: Action) -> str:
+        return anchor(
+            url(Process, "change", action.process_id), f"{action.version.workflow} {action.process_id}"
+        )
+
+    @admin.display(description="queue type")
+    def queue(self, action: Action) -> str:
+        return NOTHING if action.kind in SLEEPING_KINDS else str(action.queue_type)
+
+    def status(self, action: Action) -> str:
+        return status(action)
+
+    def started(self, action: Action) -> str:
+        return moment(action.started_at)
+
+    def waited(self, action: Action) -> str:
+        return _times(action).waited
+
+    def ran(self, action: Action) -> str:
+        return _times(action).ran
+
+
+def _times(attempt: Any) -> Times:
+    return Times(attempt.executable_at, attempt.started_at, attempt.finished_at)
+
+
+def _plain(text: str, kind: str) -> HttpResponse:
+    # Without the header, and without a host's SecurityMiddleware, a browser might take a log for a page.
+    return HttpResponse(
+        text, content_type=f"{kind}; charset=utf-8", headers={"X-Content-Type-Options": "nosniff"}
+    )

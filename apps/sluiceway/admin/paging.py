@@ -1,0 +1,25 @@
+"""Counting that stops early, so that a page costs the same with a million rows as with ten thousand."""
+
+from functools import cached_property
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+
+MOST = 10_000
+
+
+def bounded_count(rows: QuerySet[Any]) -> int:
+    """The number of rows, or one more than `MOST` if there are more than that."""
+    return rows.order_by().values("pk")[: MOST + 1].count()
+
+
+def spell_count(count: int) -> str:
+    return f"{MOST:,}+" if count > MOST else f"{count:,}"
+
+
+class BoundedPaginator(Paginator):  # type: ignore[type-arg]
+    @cached_property
+    def count(self) -> int:
+        assert isinstance(self.object_list, QuerySet)
+        return bounded_count(self.object_list)

@@ -1,0 +1,43 @@
+"""Further lists of the same rows. The admin gives a place in its menu only to a model."""
+
+from sluiceway.processes.models.action import Action
+from sluiceway.processes.models.order import Event
+from sluiceway.processes.models.process import Process
+
+
+class QueueProcessor(Process):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = "process"
+        verbose_name_plural = "Queue Processor"
+
+
+class NeedsAttention(Process):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = "process"
+        verbose_name_plural = "needs attention"
+
+
+class Monitor(Action):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = "action"
+        verbose_name_plural = "monitor"
+
+
+class Approval(Action):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+
+
+class Report(Event):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = "line"
+        verbose_name_plural = "report"
