@@ -54,6 +54,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Approval',
+            fields=[
+            ],
+            options={
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('sluiceway_processes.action',),
+        ),
+        migrations.CreateModel(
+            name='Monitor',
+            fields=[
+            ],
+            options={
+                'verbose_name': 'action',
+                'verbose_name_plural': 'monitor',
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('sluiceway_processes.action',),
+        ),
+        migrations.CreateModel(
             name='Attempt',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -71,6 +97,36 @@ class Migration(migrations.Migration):
                 'ordering': ['id'],
                 'default_permissions': (),
             },
+        ),
+        migrations.CreateModel(
+            name='Event',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('who', models.CharField(blank=True, max_length=254)),
+                ('what', models.CharField(max_length=30)),
+                ('message', models.TextField()),
+                ('client', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='events', to='sluiceway_queues.client')),
+                ('queue_type', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='sluiceway_queues.queuetype')),
+                ('workflow', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='events', to='sluiceway_workflows.workflow')),
+            ],
+            options={
+                'default_permissions': ('view',),
+            },
+        ),
+        migrations.CreateModel(
+            name='Report',
+            fields=[
+            ],
+            options={
+                'verbose_name': 'line',
+                'verbose_name_plural': 'report',
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('sluiceway_processes.event',),
         ),
         migrations.CreateModel(
             name='Order',
@@ -91,6 +147,11 @@ class Migration(migrations.Migration):
             options={
                 'default_permissions': ('view',),
             },
+        ),
+        migrations.AddField(
+            model_name='event',
+            name='order',
+            field=models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='events', to='sluiceway_processes.order'),
         ),
         migrations.CreateModel(
             name='Process',
@@ -130,28 +191,43 @@ class Migration(migrations.Migration):
                 'default_permissions': ('add', 'view'),
             },
         ),
-        migrations.CreateModel(
-            name='Event',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('who', models.CharField(blank=True, max_length=254)),
-                ('what', models.CharField(max_length=30)),
-                ('message', models.TextField()),
-                ('client', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='events', to='sluiceway_queues.client')),
-                ('queue_type', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='sluiceway_queues.queuetype')),
-                ('workflow', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='events', to='sluiceway_workflows.workflow')),
-                ('order', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='events', to='sluiceway_processes.order')),
-                ('process', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='sluiceway_processes.process')),
-            ],
-            options={
-                'default_permissions': ('view',),
-            },
+        migrations.AddField(
+            model_name='event',
+            name='process',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='sluiceway_processes.process'),
         ),
         migrations.AddField(
             model_name='action',
             name='process',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='actions', to='sluiceway_processes.process'),
+        ),
+        migrations.CreateModel(
+            name='NeedsAttention',
+            fields=[
+            ],
+            options={
+                'verbose_name': 'process',
+                'verbose_name_plural': 'needs attention',
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('sluiceway_processes.process',),
+        ),
+        migrations.CreateModel(
+            name='QueueProcessor',
+            fields=[
+            ],
+            options={
+                'verbose_name': 'process',
+                'verbose_name_plural': 'Queue Processor',
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('sluiceway_processes.process',),
         ),
         migrations.CreateModel(
             name='RecentStart',
