@@ -36,9 +36,12 @@ class Moment(serializers.DateTimeField):
         return value.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+@extend_schema_field({"type": "string", "pattern": "^[0-9]{2}:[0-9]{2}(:[0-9]{2})?$"})
 class TimeOfDay(serializers.TimeField):
-    format = "iso-8601"
-    input_formats = ["iso-8601"]
+    """On the clock of its queue type's time zone, so it has no offset."""
+
+    format = "%H:%M:%S"
+    input_formats = ["%H:%M", "%H:%M:%S"]
 
 
 @extend_schema_field({"type": "string", "example": "1h30m"})

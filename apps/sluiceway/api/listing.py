@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from rest_framework import exceptions, pagination
 from rest_framework.request import Request
@@ -51,8 +51,9 @@ class NameOrIdFilter(filters.CharFilter):  # type: ignore[misc]
     def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
         if not value:
             return qs
-        rows = self.parent.request.actor.visible(qs.model._meta.get_field(self.field_name).related_model)
+        model = qs.model._meta.get_field(self.field_name).related_model
+        rows = self.parent.request.actor.visible(model._base_manager.all())  # History names deleted ones too.
         ids = list(rows.filter(name=value).values_list("pk", flat=True))
         if not ids and value.isascii() and value.isdigit() and len(value) < 19:
             ids = [int(value)]
-        return qs.filter(Q(**{f"{self.field_name}__in": ids}))
+        return qs.filter(**{f"{self.field_name}__in": ids})

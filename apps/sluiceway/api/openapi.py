@@ -128,7 +128,10 @@ class Schema(openapi.AutoSchema):
         # The generator itself puts the example for a list into a list, or a page.
         if (body := self.route.example) is not None:
             value = body[0] if isinstance(self.route.body, list) else body
-            found.append(OpenApiExample("Example", value, request_only=True))
+            for parser in self.view.parser_classes:
+                found.append(
+                    OpenApiExample("Example", value, request_only=True, media_type=parser.media_type)
+                )
         for code, shape in ({200: self.view.shape} if self.lists else self.route.answers).items():
             if isinstance(shape, type) and (value := examples.of(shape, code)):
                 found.append(OpenApiExample("Example", value, response_only=True, status_codes=[code]))

@@ -57,7 +57,13 @@ def validate(row: Model) -> None:
             raise ValidationError({field.name: f"{value} is not a period above zero and up to 100 years."})
     # The rules that compare fields, and the queries behind them, need each field to be sound.
     row.clean_fields()
-    row.full_clean()
+    row.full_clean(validate_constraints=False)
+    try:
+        row.validate_constraints()
+    except ValidationError:
+        # With sound fields, the one constraint left to break is that of a unique name.
+        problem = f'There is a {row._meta.verbose_name} "{row}" already. Choose another name.'
+        raise ValidationError({"name": problem}) from None
 
 
 def store(actor: Actor, row: Model, before: Model | None, subject: str, **about: Any) -> None:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from knox.models import AuthToken
 
-from sluiceway.operations import report
+from sluiceway.operations import checks, report
 from sluiceway.operations.access import Actor
 from sluiceway.operations.saving import LONGEST
 
@@ -39,7 +39,7 @@ def revoke(actor: Actor, token_key: str) -> None:
     """Revoke the token that begins with these characters, as `AuthToken.token_key` has them."""
     actor.require("delete_authtoken")
     with transaction.atomic():
-        row = visible(actor).filter(token_key=token_key).first()
+        row = visible(actor).filter(token_key=checks.text(token_key, "token", 100)).first()
         if row is None:
             raise AuthToken.DoesNotExist(f"There is no token {token_key}.")
         report.record(actor, "token", f"Revoked {_subject(row)}.")

@@ -67,5 +67,5 @@ class OneToken(View):
 
 urlpatterns = [
     path("tokens/", Tokens.as_view(), name="tokens"),
-    path("tokens/<slug:key>/", OneToken.as_view(), name="token"),
+    path("tokens/<key>/", OneToken.as_view(), name="token"),
 ]
