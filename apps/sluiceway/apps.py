@@ -1,4 +1,4 @@
-from django.apps import AppConfig
+from django.apps import AppConfig, apps
 from django.db.models.signals import post_migrate
 
 
@@ -13,4 +13,4 @@ class SluicewayConfig(AppConfig):
         from sluiceway.operations import clients, groups, model_saves  # noqa: F401
 
         # This app gets no signal of its own, having no models.
-        post_migrate.connect(groups.create_groups, sender=self.apps.get_app_config("sluiceway_processes"))
+        post_migrate.connect(groups.create_groups, sender=apps.get_app_config("sluiceway_processes"))

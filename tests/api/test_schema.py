@@ -10,7 +10,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from sluiceway.api import openapi
-from tests.api.test_walk import owner, requests, things  # noqa: F401
+from tests.api.everywhere import furnish, requests
 
 CHECKS = [
     not_a_server_error,
@@ -19,13 +19,22 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 EXAMPLES_PER_OPERATION = 4
+MALFORMED = [
+    *(b"{", b"NaN", b'{"input": 1e999}', b"[" * 100_000, b"9" * 5000, b"\xff\xfe\xfd", b"null", b'"text"'),
+    *(b"[[]]", b'{"\\ud800": 1}', b'{"name": "\\ud800", "ids": [1e30], "workflow": "\\u0000"}'),
+]
 
 
 @pytest.fixture
-def schema(owner, monkeypatch):  # noqa: F811
+def things(api):
+    return furnish(api)
+
+
+@pytest.fixture
+def schema(api, monkeypatch):
     # Or else the first request would close the connection that holds the test's transaction.
     monkeypatch.setattr(connections["default"], "close_if_unusable_or_obsolete", lambda: None)
-    loaded = schemathesis.openapi.from_dict(owner.get("schema/"))
+    loaded = schemathesis.openapi.from_dict(api.get("schema/"))
     loaded.app = get_wsgi_application()
     return loaded
 
@@ -46,12 +55,12 @@ def test_the_schema_is_valid_has_no_warning_and_gives_an_example_of_every_body()
     assert all("examples" in content for body in bodies for content in body["content"].values())
 
 
-def test_every_routes_answer_about_real_things_fits_the_schema(schema, owner, things):  # noqa: F811
+def test_every_routes_answer_about_real_things_fits_the_schema(schema, api, things):
     checked = 0
     for method, path, body, _ in requests(things):
         with transaction.atomic():
             if operation := schema.find_operation_by_path(method, path.partition("?")[0]):
-                answer = owner.send(method, path, body)
+                answer = api.send(method, path, body)
                 response = schemathesis.Response(
                     status_code=answer.status_code,
                     headers={name: [value] for name, value in answer.items()},
@@ -67,7 +76,7 @@ def test_every_routes_answer_about_real_things_fits_the_schema(schema, owner, th
 
 
 @pytest.mark.both_databases
-def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schema(schema, owner, things):  # noqa: F811
+def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schema(schema, api, things):
     def run(operation):
         cases = [operation.as_strategy(generation_mode=mode) for mode in GenerationMode]
 
@@ -86,7 +95,7 @@ def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schem
             if "id" in case.path_parameters:
                 case.path_parameters["id"] = things[operation.path.split("/")[2]]
             with transaction.atomic():
-                response = case.call(headers={"Authorization": f"Token {owner.token}"})
+                response = case.call(headers={"Authorization": f"Token {api.token}"})
                 transaction.set_rollback(True)
             case.validate_response(response, checks=CHECKS)
 
@@ -99,25 +108,10 @@ def test_generated_requests_meet_no_server_error_and_no_answer_outside_the_schem
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize(
-    "body",
-    [
-        b"{",
-        b"NaN",
-        b'{"input": 1e999}',
-        b"[" * 100_000,
-        b"9" * 5000,
-        b"\xff\xfe\xfd",
-        b"null",
-        b'"text"',
-        b"[[]]",
-    ]
-    + [b'{"\\ud800": 1}', b'{"name": "\\ud800", "ids": [1e30], "workflow": "\\u0000"}'],
-    ids=lambda body: ascii(body[:12]),
-)
-def test_no_route_fails_on_a_malformed_body(owner, things, body):  # noqa: F811
+@pytest.mark.parametrize("body", MALFORMED, ids=lambda body: ascii(body[:12]))
+def test_no_route_fails_on_a_malformed_body(api, things, body):
     for method, path in {(method, path) for method, path, example, _ in requests(things) if example}:
-        status = owner.send(method, path, body).status_code
+        status = api.send(method, path, body).status_code
         assert status == 400 or (status == 202 and "services" in path), (method, path)
 
 
@@ -125,17 +119,15 @@ def test_no_route_fails_on_a_malformed_body(owner, things, body):  # noqa: F811
 @pytest.mark.parametrize(
     "value", ["9" * 5000, "9223372036854775808", "-1", "%00", "%ff", "²", "NaN"], ids=lambda v: v[:9]
 )
-def test_no_route_fails_on_a_malformed_id_or_parameter(owner, things, value):  # noqa: F811
-    names = (
-        ["cursor", "page_size", "process", "queue_type", "workflow", "key", "name", "parent", "attempt", "after", "version", "client"]
-    )
+def test_no_route_fails_on_a_malformed_id_or_parameter(api, things, value):
+    filters = "page_size process queue_type workflow key name parent attempt after version"
     for method, path, body, named in requests(dict.fromkeys(things, value)):
         if named and value in path:
-            assert owner.send(method, path, body).status_code in (400, 404), (method, path[:80])
+            assert api.send(method, path, body).status_code in (400, 404), (method, path[:80])
     for path in {path for method, path, *_ in requests(things) if method == "GET" and "?" not in path}:
-        for chosen in (names[:1], names[1:-1], names[-1:]):
-            query = "&".join(f"{name}={value}" for name in chosen)
-            assert owner.send("GET", f"{path}?{query}").status_code < 500
+        for names in ("cursor", filters, "client"):
+            query = "&".join(f"{name}={value}" for name in names.split())
+            assert api.send("GET", f"{path}?{query}").status_code < 500
 
 
 def test_a_body_with_a_byte_order_mark_and_yaml_with_windows_line_ends_are_read(api):

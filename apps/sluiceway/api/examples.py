@@ -109,9 +109,9 @@ VALUES: dict[type, dict[str, Any]] = {
 }
 
 
-def of(shape: type, status: Any) -> dict[str, Any] | None:
+def of(shape: Any, status: Any) -> dict[str, Any] | None:
     for kind, values in VALUES.items():
-        if issubclass(shape, kind):
+        if kind in shape.__mro__:
             chosen = PENDING_ORDER if kind is OrderShape and status == 202 else values
             return {name: chosen[name] for name in shape().fields}
     return None

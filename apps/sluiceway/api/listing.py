@@ -17,7 +17,7 @@ class Pages(pagination.CursorPagination):
     max_page_size = 1000
 
     def get_ordering(self, request: Request, queryset: QuerySet[Any], view: Any) -> tuple[str, ...]:
-        return tuple(queryset.query.order_by)
+        return tuple(map(str, queryset.query.order_by))
 
     def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
         link = {"type": "string", "format": "uri", "nullable": True, "example": None}

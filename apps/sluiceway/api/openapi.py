@@ -55,6 +55,8 @@ _patching = Lock()
 
 
 class Schema(openapi.AutoSchema):
+    view: Any
+
     @property
     def route(self) -> Route:
         found: Route = self.view.route_for(self.method)
@@ -73,7 +75,7 @@ class Schema(openapi.AutoSchema):
     def get_summary(self) -> str:
         return self.route.summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return f"Needs the permission `{rights()[self.route.needs].name}`." if self.route.needs else ""
 
     def get_tags(self) -> list[str]:
@@ -166,7 +168,7 @@ def build(root: str) -> dict[str, Any]:
     # drf-spectacular reads its settings from one global, which is patched for the length of this call.
     with (
         _patching,
-        patched_settings(  # type: ignore[no-untyped-call]
+        patched_settings(
             {**SETTINGS, "VERSION": version("sluiceway"), "SCHEMA_PATH_PREFIX": root.rstrip("/")}
         ),
     ):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from django.apps import apps
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -16,7 +16,7 @@ from sluiceway.queues.models import Client, Engine, Host, QueueType
 
 M = TypeVar("M", bound=Model)
 # What a bulk verb acts on: a queryset, one row or id, or any number of them.
-Targets = QuerySet[M] | M | int | Iterable[M | int]
+Targets: TypeAlias = QuerySet[M] | M | int | Iterable[M | int]
 # A client, its number or its name.
 ClientChoice = Client | int | str | None
 
@@ -39,7 +39,7 @@ class Right(NamedTuple):
 @cache
 def rights() -> dict[str, Right]:
     """Every permission of Sluiceway's, by its codename."""
-    found = {}
+    found: dict[str, Right] = {}
     for model in apps.get_models():
         meta = model._meta
         if (meta.app_config.name.startswith("sluiceway.") and not meta.proxy) or model is AuthToken:

@@ -11,8 +11,8 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from sluiceway.dispatcher.settings import load_settings, rules_of
+from sluiceway.lanes import Lane
 from sluiceway.processes.models import Action, Process
-from sluiceway.processes.starting import Lane
 from sluiceway.queues.models import QueueType, Worker
 from sluiceway.states import ActionState, ProcessState, Word
 

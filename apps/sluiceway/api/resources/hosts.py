@@ -44,7 +44,8 @@ class HostVerb(HostResource, Verb):
 def verb(word: str, operation: Any, summary: str) -> URLPattern:
     description = Route(f"hosts-{word}", summary, needs="drain_host", answers={200: HostShape})
     view = HostVerb.as_view(operation=operation, description=description)
-    return path(f"hosts/<id>/{word}/", view, name=description.name)
+    pattern: URLPattern = path(f"hosts/<id>/{word}/", view, name=description.name)
+    return pattern
 
 
 urlpatterns = [

@@ -54,8 +54,8 @@ class Tokens(Listing):
         # Otherwise a stolen token could renew itself for ever.
         if expiry := getattr(request.auth, "expiry", None):
             lifetime = min(lifetime, expiry - timezone.now())
-        row, row.token = tokens.create(self.actor, self.actor.user, lifetime)
-        return Response(NewTokenShape(row).data, 201)
+        row, token = tokens.create(self.actor, self.actor.user, lifetime)
+        return Response({**TokenShape(row).data, "token": token}, 201)
 
 
 class OneToken(View):
@@ -67,5 +67,5 @@ class OneToken(View):
 
 urlpatterns = [
     path("tokens/", Tokens.as_view(), name="tokens"),
-    path("tokens/<key>/", OneToken.as_view(), name="token"),
+    path("tokens/<str:key>/", OneToken.as_view(), name="token"),
 ]

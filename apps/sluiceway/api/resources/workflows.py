@@ -72,8 +72,7 @@ class WorkflowResource(Resource):
 
     def deployed(self, deployment: Deployment, status: int = 200) -> Response:
         workflow = self.actor.get(self.queryset, deployment.workflow)
-        workflow.changed = deployment.changed
-        return Response(DeploymentShape(workflow).data, status)
+        return Response({**WorkflowShape(workflow).data, "changed": deployment.changed}, status)
 
 
 class Workflows(WorkflowResource, Listing):
