@@ -113,8 +113,8 @@ class ActionAdmin(ListAdmin):
             "process": process,
             "trail": [("Processes", url(Process)), process],
             "takes_slot": action.kind not in SLEEPING_KINDS,
-            "times": _times(action),
-            "attempts": [(attempt, _times(attempt)) for attempt in earlier],
+            "times": Times.of_attempt(action.kind, action),
+            "attempts": [(attempt, Times.of_attempt(action.kind, attempt)) for attempt in earlier],
             "log": logs.tail(action.pk, action.attempt) if action.attempt else None,
             "children": action.children.select_related("workflow")
             .defer("input")
@@ -162,14 +162,10 @@ class ActionAdmin(ListAdmin):
         return moment(action.started_at)
 
     def waited(self, action: Action) -> str:
-        return _times(action).waited
+        return Times.of_attempt(action.kind, action).waited
 
     def ran(self, action: Action) -> str:
-        return _times(action).ran
-
-
-def _times(attempt: Any) -> Times:
-    return Times(attempt.executable_at, attempt.started_at, attempt.finished_at)
+        return Times.of_attempt(action.kind, action).ran
 
 
 def _plain(text: str, kind: str) -> HttpResponse:

@@ -85,8 +85,8 @@ class ClientAdmin(EditableAdmin):
     list_display_links = ["name"]
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        """While there is one client, only those who could add a second find this in the menu."""
-        return self.has_add_permission(request) or (self.has_view_permission(request) and several_clients())
+        """The menu shows no clients until there is a second, which is added from the engine's settings."""
+        return self.has_view_permission(request) and several_clients()
 
     def get_urls(self) -> list[URLPattern]:
         # Membership is all that switching needs, so it does not pass this model's permissions.

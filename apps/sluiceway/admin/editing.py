@@ -7,6 +7,7 @@ from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.http import HttpRequest
+from django.utils.html import escape
 from django.utils.text import capfirst
 
 from sluiceway.admin.base import View
@@ -59,6 +60,8 @@ class EditableAdmin(ListAdmin):
         return self.may(request, "change")
 
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
+        # The admin takes help for HTML, and would swallow the <name> in it.
+        kwargs["help_text"] = escape(db_field.help_text)
         return scoped(super().formfield_for_dbfield(db_field, request, **kwargs), request)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:

@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponseRedirect
 from sluiceway.admin.budget import Budget
 from sluiceway.admin.display import url
 from sluiceway.admin.editing import EditableAdmin
-from sluiceway.admin.verbs import Answer, Reach, Verb
+from sluiceway.admin.scope import may
+from sluiceway.admin.verbs import Answer, Button, Reach, Verb
 from sluiceway.operations import engine
-from sluiceway.operations.access import Actor
-from sluiceway.queues.models import Engine
+from sluiceway.operations.access import Actor, several_clients
+from sluiceway.queues.models import Client, Engine
 
 
 class Disable(Verb):
@@ -46,10 +47,14 @@ class EngineAdmin(EditableAdmin):
         return HttpResponseRedirect(url(Engine, "change", 1))
 
     def form_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
-        offered = self.has_change_permission(request) and not row.workflows_disabled
+        buttons = []
+        if may(request, "add_client") and not several_clients():
+            buttons.append(Button("Add a second client", url(Client, "add")))
+        if self.has_change_permission(request) and not row.workflows_disabled:
+            buttons.append(self.button(request, Disable))
         return {
             "title": "Engine settings",
-            "buttons": [self.button(request, Disable)] if offered else [],
+            "buttons": buttons,
             "summary_template": "sluiceway/engine_summary.html",
             "budget": Budget.now(),
         }

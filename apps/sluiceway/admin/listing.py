@@ -30,6 +30,7 @@ class Rows(ChangeList):
 
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
+        self.full_result_count = self.result_count  # Or the search box would offer to show all, always.
         self.page = self.paginator.page(self.page_num if self.multi_page else 1)
         self.result_list = list(self.page)
         self.model_admin.enrich(request, self.result_list)

@@ -89,7 +89,9 @@ class Progress:
 
         lasts = any(self.counts[state] for state in LIVE_ACTION)
         finished = None if lasts else max(of("finished"), default=None)
-        return Times(min(of("executable"), default=None), min(of("started"), default=None), finished)
+        return Times.of(
+            self.step.kind, min(of("executable"), default=None), min(of("started"), default=None), finished
+        )
 
 
 def context(request: HttpRequest, process: Process) -> dict[str, Any]:
@@ -154,7 +156,7 @@ def _progress(process: Process, current: QuerySet[Action]) -> list[Progress]:
 
 def _lines(process: Process, each: Progress, linked: bool) -> list[Line]:
     def line(action: Action) -> Line:
-        times = Times(action.executable_at, action.started_at, action.finished_at)
+        times = Times.of_attempt(action.kind, action)
         return Line(
             str(action), action.state, times, url(Action, "change", action.pk) if linked else "", action
         )

@@ -8,6 +8,8 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
 from sluiceway.admin.display import look, span
+from sluiceway.processes.models import Action, Attempt
+from sluiceway.states import SLEEPING_KINDS, Kind
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,18 @@ class Times:
     executable: datetime | None = None
     started: datetime | None = None
     finished: datetime | None = None  # None while it lasts.
+
+    @classmethod
+    def of(
+        cls, kind: str, executable: datetime | None, started: datetime | None, finished: datetime | None
+    ) -> "Times":
+        # A timer, a signal and an approval "start" when they begin to wait. A child does run.
+        only_waits = kind in SLEEPING_KINDS and kind != Kind.WORKFLOW
+        return cls(executable or started, None if only_waits else started, finished)
+
+    @classmethod
+    def of_attempt(cls, kind: str, attempt: Action | Attempt) -> "Times":
+        return cls.of(kind, attempt.executable_at, attempt.started_at, attempt.finished_at)
 
     @property
     def waiting(self) -> tuple[datetime, datetime] | None:

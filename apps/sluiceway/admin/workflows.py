@@ -1,5 +1,6 @@
 """The list of workflows, and the page of one: its draft, as a graph and as forms."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -99,7 +100,10 @@ class WorkflowAdmin(DraftAdmin):
 
     def form_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
         row.edited = has_undeployed_edits(row)
-        buttons = self.row_buttons(request, row)
+        next_step = verbs.Deploy if row.edited else StartProcess
+        buttons = [
+            replace(each, primary=each.label == next_step.label) for each in self.row_buttons(request, row)
+        ]
         pending = [badge("edited", "Undeployed edits")] if row.edited and row.current_version else []
         return {
             "title": str(row),
