@@ -50,7 +50,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    "knox",
+    f"{__package__}.apps.TokensConfig",
     "rest_framework",
 ]
 

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
@@ -11,6 +12,7 @@ from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 
+from sluiceway.admin.display import url
 from sluiceway.admin.forms import add_refusal
 from sluiceway.admin.paging import bounded_count
 from sluiceway.admin.scope import is_id
@@ -39,7 +41,8 @@ def conduct(
         try:
             if request.POST.get("_client", str(verb.actor.client_id)) != str(verb.actor.client_id):
                 raise Conflict("You have switched clients since that page was drawn, so nothing was done.")
-            return _answer(request, verb.run(form.cleaned_data), back)
+            gone = verb.removes and urlsplit(back).path != url(admin.model)
+            return _answer(request, verb.run(form.cleaned_data), url(admin.model) if gone else back)
         except ValidationError as refusal:
             if not form.fields:
                 raise

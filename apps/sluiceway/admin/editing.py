@@ -31,7 +31,7 @@ def scoped(field: Any, request: HttpRequest) -> Any:
 class Delete(Verb):
     name = "delete"
     label = "Delete"
-    asks = danger = True
+    asks = danger = removes = True
 
 
 class EditableAdmin(ListAdmin):

@@ -54,6 +54,7 @@ class Verb:
     asks: ClassVar[bool] = False  # Whether a page comes first, to confirm it or to fill in its form.
     danger: ClassVar[bool] = False
     primary: ClassVar[bool] = False
+    removes: ClassVar[bool] = False  # Afterwards there is no page of the row to go back to.
     short_label: ClassVar[str] = ""  # With one, each row of the list that it applies to has its button.
     template: ClassVar[str] = "sluiceway/confirm.html"
 
