@@ -28,7 +28,9 @@ def furnish(owner):
         transitions: [{{name: {MARK}, approval: {{message: {MARK}, group: Buyers}}, queue: {MARK}}}]
     """)
     process = sluiceway.start(MARK, {MARK: 1}, key=MARK)
-    action = add_action(process, "sleeping", queue_type, kind="approval", awaited="Buyers", attempt=1)
+    action = add_action(
+        process, "sleeping", queue_type, kind="approval", input={"group": "Buyers"}, attempt=1
+    )
     LogChunk.objects.create(action=action, attempt=1, position=0, text=MARK)
     Runtime.objects.create(workflow=workflow, transition=MARK, seconds=[1])
     host = Host.objects.create(name=MARK, pid=1)

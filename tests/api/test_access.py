@@ -88,8 +88,8 @@ def test_migrating_again_leaves_an_edited_group_alone():
 
 def test_only_its_group_decides_or_skips_an_approval(pause):
     process = sluiceway.start("pause")
-    asked = add_action(process, "sleeping", kind="approval", sleep="approval", awaited="Buyers")
-    rejected = add_action(process, "failed", kind="approval", awaited="Buyers")
+    asked = add_action(process, "sleeping", kind="approval", input={"group": "Buyers"})
+    rejected = add_action(process, "failed", kind="approval", input={"group": "Buyers"})
     buyer, operator = Caller("buyer", groups=["Buyers"]), Caller("operator", groups=["Operator"])
 
     for path in (f"{asked.pk}/approve", f"{asked.pk}/reject", f"{rejected.pk}/skip"):

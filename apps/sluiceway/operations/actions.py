@@ -57,15 +57,15 @@ def _decide(actor: Actor, verb: Order.Verb, targets: Targets[Action], comment: s
 
 
 def _approval_groups(ids: list[int]) -> set[str]:
-    rows = Action.objects.filter(kind=Kind.APPROVAL).values_list("awaited", flat=True).distinct()
-    return {group for chunk in chunks(ids) for group in rows.filter(pk__in=chunk)}
+    """From the input, since an approval that a stop holds has a group and does not await it yet."""
+    rows = Action.objects.filter(kind=Kind.APPROVAL).values_list("input", flat=True)
+    return {(asked or {}).get("group", "") for chunk in chunks(ids) for asked in rows.filter(pk__in=chunk)}
 
 
 def _require_membership(actor: Actor, groups: set[str], verb: str) -> None:
     if not actor.unrestricted and (foreign := groups - {group.name for group in actor.user.groups.all()}):
-        raise PermissionDenied(
-            f'Only a member of the group "{min(foreign)}" may {verb} this approval. Ask one of them.'
-        )
+        who = f'a member of the group "{min(foreign)}"' if min(foreign) else "a superuser"
+        raise PermissionDenied(f"Only {who} may {verb} this approval. Ask one.")
 
 
 @dataclass(frozen=True)

@@ -94,8 +94,9 @@ def _kill(actor: Actor, ids: list[int], stop: bool, engine_wide: bool) -> Order:
         orders.await_outcome(stopping, STOP_BEFORE_KILL, accept_refusal=True)
     with transaction.atomic():
         Engine.announce_change()
-        seats = dict(_seats(ids).values_list("pk", "queue_type"))
-        Worker.objects.filter(pk__in=seats).update(status=Worker.Status.KILLED)
+        # The write comes first and holds the rows, so that none can go before the order names it.
+        _seats(ids).update(status=Worker.Status.KILLED)
+        seats = dict(_seats(ids).filter(status=Worker.Status.KILLED).values_list("pk", "queue_type"))
         order = orders.place(actor, Order.Verb.KILL_WORKERS, ids, {"workers": list(seats)}, engine_wide)
         for queue_type in QueueType.objects.filter(pk__in=ids):
             workers = report.count(list(seats.values()).count(queue_type.pk), "worker")

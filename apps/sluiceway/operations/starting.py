@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db import transaction
 
 from sluiceway import sql
 from sluiceway.broker import bell
 from sluiceway.errors import Conflict, did_you_mean
 from sluiceway.operations import checks, overrides
 from sluiceway.operations.access import Actor
+from sluiceway.operations.handles import handle
 from sluiceway.operations.keys import LONGEST_KEY, insert_once
 from sluiceway.processes import starting
 from sluiceway.processes.models import Process
@@ -30,7 +32,7 @@ class Request:
     priority: Priority | str | None = None
     key: str | int | None = None
     queues: Mapping[str, str] | None = None  # Transition names to queue type names.
-    service: bool = False  # A call to a workflow that is published as a web service.
+    service: bool = False  # Set by `services.call`, which checks that the workflow is one.
 
 
 class Started(NamedTuple):
@@ -98,9 +100,6 @@ class _Preparer:
 
     def prepare(self, request: Request) -> Start:
         version = self._version(request.workflow)
-        if request.service and not version.web_service:
-            problem = f'Workflow "{request.workflow}" is not a web service. Deploy it with web_service: true.'
-            raise Conflict({"workflow": problem})
         text = checks.json_text({} if request.input is None else request.input, "input")
         if (plan := plan_of(version.pk)).input_schema:
             plan.check_input(json.loads(text))  # As it is stored: there, a tuple is a list.
@@ -128,7 +127,7 @@ class _Preparer:
 
 
 _CURRENT = f"""
-    SELECT w.id, v.id, v.queue_type_id, v.priority, v.web_service
+    SELECT w.id, v.id, v.queue_type_id, v.priority
     FROM {Workflow._meta.db_table} w JOIN {WorkflowVersion._meta.db_table} v ON v.id = w.current_version_id
     WHERE w.client_id = ? AND w.name = ?
 """
@@ -147,43 +146,36 @@ def current_version(actor: Actor, name: str) -> WorkflowVersion:
 
 @lru_cache(maxsize=1024)
 def _version(
-    client_id: int, workflow_id: int, pk: int, queue_type_id: int | None, priority: int | None, service: bool
+    client_id: int, workflow_id: int, pk: int, queue_type_id: int | None, priority: int | None
 ) -> WorkflowVersion:
     workflow = Workflow(pk=workflow_id, client_id=client_id)
-    return WorkflowVersion(
-        pk=pk, workflow=workflow, queue_type_id=queue_type_id, priority=priority, web_service=bool(service)
-    )
+    return WorkflowVersion(pk=pk, workflow=workflow, queue_type_id=queue_type_id, priority=priority)
 
 
 def _insert(starts: list[Start]) -> list[Started]:
+    outcomes: Iterable[tuple[int, bool, Process | None]]
     if any(start.key is not None for start in starts):
-        started = [
-            Started(known or _process(pk, start), created)
-            for start, (pk, created, known) in zip(starts, insert_once(starts), strict=True)
-        ]
-    elif len(starts) == 1:
-        started = [Started(_process(starting.insert(starts)[0], starts[0]), True)]
+        outcomes = insert_once(starts)
     else:
-        with transaction.atomic():
-            ids = starting.insert(starts)
-        started = [Started(_process(pk, start), True) for pk, start in zip(ids, starts, strict=True)]
+        with transaction.atomic() if len(starts) > 1 else nullcontext():
+            outcomes = [(pk, True, None) for pk in starting.insert(starts)]
     bell.ring_on_commit()
-    return started
-
-
-_KNOWN = ("id", "client_id", "workflow_id", "version_id", "state", "priority", "key")
+    return [
+        Started(known or _process(pk, start), created)
+        for start, (pk, created, known) in zip(starts, outcomes, strict=True)
+    ]
 
 
 def _process(pk: int, start: Start) -> Process:
-    """The new process without a query. Django reads its other fields when they are first used."""
     version = start.version
-    values = (
-        pk,
-        version.workflow.client_id,
-        version.workflow_id,
-        version.pk,
-        ProcessState.QUEUED.value,
-        starting.priority_of(start),
-        start.key,
+    return handle(
+        {
+            "id": pk,
+            "client_id": version.workflow.client_id,
+            "workflow_id": version.workflow_id,
+            "version_id": version.pk,
+            "state": ProcessState.QUEUED.value,
+            "priority": starting.priority_of(start),
+            "key": start.key,
+        }
     )
-    return Process.from_db(DEFAULT_DB_ALIAS, _KNOWN, values)

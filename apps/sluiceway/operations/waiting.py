@@ -8,6 +8,7 @@ from django.db.transaction import TransactionManagementError
 from sluiceway import sql
 from sluiceway.operations import report
 from sluiceway.operations.access import chunks
+from sluiceway.operations.handles import handle
 from sluiceway.processes.models import Process
 from sluiceway.states import LIVE_PROCESS
 
@@ -15,7 +16,7 @@ WINDOW = 500
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.05
 _STATES = f"SELECT id, state FROM {Process._meta.db_table} WHERE id"
 # The input and the tally can be large. Django reads what is left out here when it is first used.
-_READ = ("client", "workflow", "version", "state", "priority", "key", "error", "finished_at")
+_READ = ("id", "client_id", "workflow_id", "version_id", "state", "priority", "key", "error", "finished_at")
 
 
 def wait(ids: list[int], timeout: float | None = None) -> list[Process]:
@@ -29,8 +30,8 @@ def wait(ids: list[int], timeout: float | None = None) -> list[Process]:
             f"{report.count(len(live), 'process has', 'processes have')} not ended after {timeout} s: "
             f"{report.listing(live)}."
         )
-    rows = Process.objects.only(*_READ)
-    found = {process.pk: process for chunk in chunks(ids) for process in rows.filter(pk__in=chunk)}
+    rows = Process.objects.values(*_READ)
+    found = {row["id"]: handle(row) for chunk in chunks(ids) for row in rows.filter(pk__in=chunk)}
     if gone := [pk for pk in ids if pk not in found]:
         raise Process.DoesNotExist(f"There is no process {report.listing(gone)}.")
     return [found[pk] for pk in ids]
