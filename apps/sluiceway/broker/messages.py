@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import orjson
+
 
 @dataclass(slots=True)
 class Job:
@@ -64,3 +66,53 @@ class Report(NamedTuple):
     started_at: float
     seconds: float = 0
     result: Result | None = None
+
+    def pack(self) -> bytes:
+        return orjson.dumps(self, default=tuple)
+
+    @classmethod
+    def unpack(cls, text: bytes) -> "Report":
+        action_id, ticket, worker, started_at, seconds, (verdict, *rest) = orjson.loads(text)
+        return cls(action_id, ticket, worker, started_at, seconds, Result(_VERDICTS[verdict], *rest))
+
+
+_VERDICTS = {verdict.value: verdict for verdict in Verdict}
+
+
+class Offer(NamedTuple):
+    """An entry of a ready set. Redis sorts these as text, so the numbers have fixed widths."""
+
+    position: str
+    guard: str
+    job: str
+
+    @staticmethod
+    def position_of(priority: int, rank: int, action_id: int, urgent: bool) -> str:
+        return f"{'!' if urgent else priority}{rank:019}{action_id:013}"
+
+    @staticmethod
+    def guard_of(priority: int, rank: int) -> str:
+        return f"{priority}{rank:019}"
+
+    @classmethod
+    def unpack(cls, text: str) -> "Offer":
+        return cls(text[:33], text[33:53], text[53:])
+
+
+class Gate(NamedTuple):
+    """What the dispatcher publishes for one queue type."""
+
+    queue_id: int
+    limit: int
+    valid_until: float
+    low: int  # A result rings the bell only when this many offers are left, or fewer.
+    offers: list[Offer]
+
+
+class Snapshot(NamedTuple):
+    """The workers' side as of one moment."""
+
+    now: float
+    ended: list[Report]
+    running: list[Report]
+    bell: frozenset[str] = frozenset()  # Why it rang: "inbox", "reports" or "seats".

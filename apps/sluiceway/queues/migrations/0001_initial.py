@@ -94,7 +94,6 @@ class Migration(migrations.Migration):
                 ('epoch', models.BigIntegerField(default=0)),
                 ('expires_at', models.DateTimeField(null=True)),
                 ('generation', models.BigIntegerField(default=0)),
-                ('in_doubt', models.BooleanField(default=False)),
                 ('last_action_id', models.BigIntegerField(default=0)),
             ],
             options={

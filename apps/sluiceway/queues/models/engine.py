@@ -136,8 +136,6 @@ class Leadership(models.Model):
     epoch = models.BigIntegerField(default=0)
     expires_at = models.DateTimeField(null=True)
     generation = models.BigIntegerField(default=0)
-    # A host was lost before it declared its actions in this generation, so offered ones may have started.
-    in_doubt = models.BooleanField(default=False)
     # Pruning raises this, so that an action's id, and with it its idempotency key, is never used again.
     last_action_id = models.BigIntegerField(default=0)
 

@@ -12,7 +12,8 @@ class Host(models.Model):
     pid = models.PositiveIntegerField()
     token = models.CharField(max_length=32, blank=True)  # Names the lock file that it holds while it lives.
     started_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField(null=True)  # Its lease; on SQLite a file lock stands in for one.
+    # Its lease, on PostgreSQL; none once the dispatcher has judged it lost. On SQLite the lock file decides.
+    expires_at = models.DateTimeField(null=True)
     queue_names = JSONText(default=list)  # The queue types that it serves; none means all.
     max_workers = models.PositiveIntegerField(null=True)
     draining = models.BooleanField(default=False)
