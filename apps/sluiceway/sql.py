@@ -6,7 +6,7 @@ PostgreSQL in those statements is here; everything else uses the ORM.
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import orjson
@@ -16,6 +16,7 @@ Row = Sequence[Any]
 _EPOCH = datetime(1970, 1, 1)
 
 
+@cache
 def is_sqlite() -> bool:
     return connections.settings[DEFAULT_DB_ALIAS]["ENGINE"].endswith(("sqlite3", "spatialite"))
 
@@ -34,6 +35,11 @@ def seconds(value: datetime | str) -> float:
 def among(ids: Collection[int]) -> str:
     """The text of `IN (...)`, free of any limit on the number of parameters."""
     return f"IN ({','.join(map('{:d}'.format, ids))})"
+
+
+def using(index: str) -> str:
+    """Follows a table's name. Without statistics, SQLite would as soon pick an index that needs a sort."""
+    return f"INDEXED BY {index}" if is_sqlite() else ""
 
 
 def fetch(statement: str, parameters: Row = ()) -> list[Any]:

@@ -68,7 +68,12 @@ class Sleep(Word):
     SIGNAL = "signal"
     APPROVAL = "approval"
     CHILD = "child"
-    PLACE = "place"  # Its process needs its place under the process limit back.
+    PLACE = "place"  # Its process has to be admitted again, or get its place under the process limit back.
+    TURN = "turn"  # It was retried, in a loop that runs only `max_parallel` items at once.
+
+
+# While all of its actions sleep in one of these ways, a process does not count against the process limit.
+IDLE_SLEEP = frozenset({Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL, Sleep.SIGNAL, Sleep.APPROVAL})
 
 
 class Place(Word):

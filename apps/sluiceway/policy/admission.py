@@ -33,6 +33,7 @@ class Admission:
         self.by_workflow: Counter[int] = Counter()
         self.by_sequence: Counter[tuple[int, str]] = Counter()
         self.cut_short = False  # The budget, and no rule, left a process queued.
+        self.refused = False
         for lane, count in admitted.items():
             self._count(lane, count)
 
@@ -74,6 +75,7 @@ class Admission:
         while heads:
             (priority, queue_priority, process_id), lane = heads[0]
             if self.refusal(lane, priority):
+                self.refused = True
                 heappop(heads)
                 continue
             if len(chosen) >= budget and from_lane[lane] >= LANE_SHARE:

@@ -38,6 +38,7 @@ _INSERT = sql.Insert(
     state=f"'{ProcessState.QUEUED}'",
     place=f"'{Place.NONE}'",
     stopped="false",
+    expanding="false",
     needs_attention="false",
     steps="'{}'",
     error="''",

@@ -1,6 +1,7 @@
 """A process's tally of its transitions, and the form in which `Process.steps` stores it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any
 
 from sluiceway.states import StepState
@@ -19,6 +20,7 @@ class Tally:
     failed: int = 0
     interrupted: int = 0
     idle: int = 0  # Live actions that only wait for a timer, a signal or a person.
+    deferred: int = 0  # Live actions that wait for their turn under `max_parallel`.
     unfit: bool = False  # By its estimated runtime, it fits none of its queue type's time windows.
 
     @property
@@ -26,13 +28,11 @@ class Tally:
         return self.made - self.passed - self.skipped - self.failed - self.interrupted
 
 
+_as_row = attrgetter(*(field.name for field in fields(Tally)))
+
+
 def pack(tallies: dict[str, Tally]) -> dict[str, Any]:
-    return {
-        name: 1
-        if t.passed and not t.loop
-        else [t.state, t.loop, t.total, t.made, t.passed, t.skipped, t.failed, t.interrupted, t.idle, t.unfit]
-        for name, t in tallies.items()
-    }
+    return {name: 1 if tally.passed and not tally.loop else _as_row(tally) for name, tally in tallies.items()}
 
 
 def unpack(steps: dict[str, Any]) -> dict[str, Tally]:

@@ -54,7 +54,7 @@ class Action(AttemptFields):
     sleep = models.CharField(max_length=10, choices=Sleep.choices(), blank=True)
     awaited = models.CharField(max_length=200, blank=True)  # A signal's name, or an approval's group.
     wake_at = models.DateTimeField(null=True)
-    # The Retry order that made this action history by rerunning what it follows; 0 while it counts.
+    # 0 while it counts. Its own id once a Retry has made it history, which frees its name in the process.
     superseded_by = models.BigIntegerField(default=0)
 
     class Meta:

@@ -45,6 +45,7 @@ class Process(models.Model):
     place = models.CharField(max_length=6, choices=Place.choices(), default=Place.NONE.value)
     # The dispatcher's tally of each decided transition. Read it through `sluiceway.processes.tally`.
     steps = JSONText(default=dict)
+    expanding = models.BooleanField(default=False)  # A loop of it has items that have no action yet.
     needs_attention = models.BooleanField(default=False)
     error = models.TextField(blank=True)
 
@@ -84,6 +85,7 @@ class Process(models.Model):
             models.Index(
                 fields=["id"], condition=Q(needs_attention=True), name="sluiceway_process_attention"
             ),
+            models.Index(fields=["id"], condition=Q(expanding=True), name="sluiceway_process_expanding"),
             models.Index(fields=["key"], condition=Q(key__isnull=False), name="sluiceway_process_by_key"),
             models.Index(
                 fields=["parent"], condition=Q(parent__isnull=False), name="sluiceway_process_parent"

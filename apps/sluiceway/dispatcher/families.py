@@ -1,0 +1,46 @@
+"""What a parent's priority and stop mean for the children that it waits for, and the reverse."""
+
+from sluiceway.dispatcher import flights, reads, retrying
+from sluiceway.dispatcher.memory import Memory
+from sluiceway.dispatcher.records import Run
+from sluiceway.processes.models import Action, Process
+from sluiceway.sql import among
+from sluiceway.states import ENDED_PROCESS, Entry
+
+
+def with_children(memory: Memory, runs: list[Run]) -> list[Run]:
+    memory.flush()
+    family, parents = list(runs), [run.id for run in runs]
+    while parents:
+        children = Process.objects.filter(parent__in=parents, entry=Entry.CHILD).exclude(
+            state__in=ENDED_PROCESS
+        )
+        parents = list(children.values_list("pk", flat=True))
+        memory.load_runs(parents)
+        family += map(memory.run, parents)
+    return family
+
+
+def set_priority(memory: Memory, runs: list[Run], priority: int) -> None:
+    ids = {run.id for run in runs}
+    flights.withdraw(memory, [act for act in flights.of_processes(memory, ids) if not act.urgent])
+    for run in runs:
+        memory.change(run, priority=priority)
+        memory.writes.process(run.id, promoted_at=memory.stamp)
+    memory.flush()
+    Action.objects.filter(process__in=ids, finished_at=None).update(priority=priority)
+    memory.disturb_lines()
+    memory.admit = True
+
+
+def revive_parents(memory: Memory, run: Run) -> None:
+    """A child has been retried or mended, so the action that failed with it waits for it again."""
+    while run.lane.entry is Entry.CHILD and run.parent_action_id:
+        memory.flush()
+        callers = reads.acts(f"id {among([run.parent_action_id])} AND state = 'failed' AND superseded_by = 0")
+        if not callers:
+            return
+        run = memory.run(callers[0].process_id)
+        if run.state in ENDED_PROCESS or not retrying.went_wrong(run.tallies[callers[0].step.name]):
+            return
+        retrying.retry_action(memory, run, callers[0])

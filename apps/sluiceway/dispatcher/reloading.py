@@ -1,0 +1,67 @@
+"""Brings the dispatcher's memory in line with changed settings, and with the time of day."""
+
+from django.db.models import Q
+
+from sluiceway.dispatcher import flights, holding
+from sluiceway.dispatcher.line import Line
+from sluiceway.dispatcher.memory import Memory
+from sluiceway.dispatcher.settings import load_settings
+from sluiceway.processes.models import Event
+from sluiceway.queues.models import QueueType
+from sluiceway.states import ActionState
+
+
+def reload(memory: Memory) -> None:
+    memory.flush()
+    memory.settings = settings = load_settings()
+    memory.versions.clear()
+    for pk in memory.lines.keys() - settings.queues.keys():
+        # Deleted in the moment in which an action came to it. That action fails, and says why.
+        flights.withdraw(memory, list(memory.lines[pk].offered.values()))
+        memory.flush()
+        del memory.lines[pk]
+        holding.enter_again(memory, Q(queue_type=pk, state=ActionState.WAITING))
+    for pk, rules in settings.queues.items():
+        line = memory.lines.get(pk)
+        if line is None:
+            memory.lines[pk] = Line(rules, memory.now)
+        else:
+            line.disturbed |= line.rules.max_per_key != rules.max_per_key
+            line.rules = rules
+    memory.dirty_lines.update(memory.lines)
+    memory.admit, memory.next_schedule, memory.next_ageing = True, 0, 0
+    rank_lines(memory)
+
+
+def rank_lines(memory: Memory) -> None:
+    for pk, ranked_by in QueueType.objects.values_list("pk", "ranked_by"):
+        line = memory.lines.get(pk)
+        if line and ranked_by != line.rules.execution_priority:
+            flights.withdraw(memory, [act for act in line.offered.values() if not act.urgent])
+            memory.flush()
+            line.rank_anew()
+            line.disturbed = True
+            QueueType.objects.filter(pk=pk).update(ranked_by=line.rules.execution_priority)
+
+
+def follow_the_clock(memory: Memory) -> None:
+    """Look again at each line whose time has come, and report a change of window."""
+    for line in memory.lines.values():
+        if line.due > memory.now:
+            continue
+        memory.dirty_lines.add(line.rules.id)
+        if line.limits.until > memory.now:
+            continue
+        rules, limits = line.rules, line.rules.at(memory.now)
+        if rules.modified_until <= memory.now:
+            QueueType.objects.filter(pk=rules.id).update(
+                modified_max_slots=None, modified_priority=None, modified_until=None
+            )
+        change = f"Time window {limits.window} applies" if limits.window else "No time window applies"
+        Event.objects.create(
+            client_id=rules.client_id,
+            queue_type_id=rules.id,
+            at=memory.moment,
+            what="window",
+            message=f"{change}: max. slots {limits.max_slots}, priority {limits.priority}.",
+        )
