@@ -1,6 +1,5 @@
 """Parts run in forks of the launcher, which has Django loaded already."""
 
-import ctypes
 import logging
 import os
 import signal
@@ -11,14 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
-import psutil
 from django.db import connections
+
+from sluiceway.workers import tree
 
 logger = logging.getLogger("sluiceway.up")
 
 WATCHED_SIGNALS = (signal.SIGCHLD, signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
-_SET_PARENT_DEATH_SIGNAL = 1
-_SET_CHILD_SUBREAPER = 36
 
 
 class Closable(Protocol):
@@ -69,7 +67,8 @@ def fork(run: Callable[[], object], not_inherited: Iterable[Closable] = ()) -> i
 def _live(run: Callable[[], object], parent: int, not_inherited: Iterable[Closable]) -> NoReturn:
     status = 1
     try:
-        die_with(parent)
+        # Killed, not drained: the next `up` finds the place empty, and recovers as after a power cut.
+        tree.die_with(parent)
         os.setsid()  # Ctrl-C then reaches the launcher alone, which stops the parts in order.
         for number in WATCHED_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
@@ -93,32 +92,5 @@ def _live(run: Callable[[], object], parent: int, not_inherited: Iterable[Closab
         os._exit(status)
 
 
-def die_with(parent: int) -> None:
-    """SIGKILL, not a drain: the next `up` finds the place empty, and recovers as after a power cut."""
-    _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    if os.getppid() != parent:
-        os._exit(1)
-
-
-def adopt_orphans() -> None:
-    _prctl(_SET_CHILD_SUBREAPER, 1)
-
-
-def kill_descendants() -> None:
-    while left := psutil.Process().children(recursive=True):
-        for process in left:
-            with suppress(psutil.Error):
-                process.kill()
-        if psutil.wait_procs(left, timeout=5)[1]:
-            logger.warning("Some processes that actions started could not be killed.")
-            return
-
-
 def describe_end(status: int) -> str:
-    code = os.waitstatus_to_exitcode(status)
-    return f"exited with status {code}" if code >= 0 else f"was ended by signal {-code}"
-
-
-def _prctl(option: int, value: int) -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(option, int(value))
+    return tree.describe_end(os.waitstatus_to_exitcode(status))

@@ -12,10 +12,9 @@ from sluiceway.management.launcher.children import (
     WATCHED_SIGNALS,
     Child,
     Closable,
-    adopt_orphans,
     describe_end,
-    kill_descendants,
 )
+from sluiceway.workers import tree
 
 logger = logging.getLogger("sluiceway.up")
 
@@ -27,7 +26,7 @@ class Family:
         self._hurried = False
         self._not_inherited = not_inherited
         self._signals: SimpleQueue[int] = SimpleQueue()
-        adopt_orphans()
+        tree.adopt_orphans()
         for number in WATCHED_SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
                 signal.signal(number, lambda received, _frame: self._signals.put(received))
@@ -69,7 +68,8 @@ class Family:
                         child.send(signal.SIGKILL)
                 self._sleep(0.2)
                 list(self._reap())
-        kill_descendants()
+        if not tree.kill_descendants():
+            logger.warning("Some processes that actions started could not be killed.")
 
     def _sleep(self, seconds: float) -> None:
         with suppress(Empty):

@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
 from gunicorn.app.base import BaseApplication
 
-from sluiceway.management.launcher.children import die_with
+from sluiceway.workers.tree import die_with
 
 
 def listen(host: str, port: int) -> socket.socket:
