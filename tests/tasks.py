@@ -1,1 +1,45 @@
 """Tasks for the tests' workflows. Every worker and every test process imports this module."""
+
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import sluiceway
+
+
+@sluiceway.task
+def nothing():
+    pass
+
+
+@sluiceway.task
+def echo(value=None):
+    return value
+
+
+@sluiceway.task
+def fail(message="boom", unless=False, until_attempt=None, for_good=False):
+    if unless or (until_attempt and sluiceway.current().attempt >= until_attempt):
+        return "fine"
+    raise (sluiceway.Fail if for_good else RuntimeError)(message)
+
+
+@sluiceway.task
+def record(book, name="", seconds=0, wait_for=None, die=False):
+    """Write its own start and end to a file, so that tests need not take the engine's word for them."""
+
+    def write(what):
+        line = {"what": what, "name": name, "at": time.time(), "pid": os.getpid()}
+        with open(book, "a") as file:
+            file.write(json.dumps({**line, "attempt": sluiceway.current().attempt}) + "\n")
+
+    write("start")
+    if die:
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(seconds)
+    while wait_for and not Path(wait_for).exists():
+        time.sleep(0.01)
+    write("end")
+    return name
