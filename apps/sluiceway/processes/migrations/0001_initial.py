@@ -40,7 +40,7 @@ class Migration(migrations.Migration):
                 ('ticket', models.PositiveIntegerField(default=0)),
                 ('failures', models.PositiveIntegerField(default=0)),
                 ('dying', models.BooleanField(default=False)),
-                ('sleep', models.CharField(blank=True, choices=[('delay', 'Delay'), ('retry', 'Retry'), ('until', 'Until'), ('signal', 'Signal'), ('approval', 'Approval'), ('child', 'Child'), ('place', 'Place')], max_length=10)),
+                ('sleep', models.CharField(blank=True, choices=[('delay', 'Delay'), ('retry', 'Retry'), ('until', 'Until'), ('signal', 'Signal'), ('approval', 'Approval'), ('child', 'Child'), ('place', 'Place'), ('turn', 'Turn')], max_length=10)),
                 ('awaited', models.CharField(blank=True, max_length=200)),
                 ('wake_at', models.DateTimeField(null=True)),
                 ('superseded_by', models.BigIntegerField(default=0)),
@@ -169,6 +169,7 @@ class Migration(migrations.Migration):
                 ('stopped', models.BooleanField(default=False)),
                 ('place', models.CharField(choices=[('none', 'None'), ('taken', 'Taken'), ('wanted', 'Wanted')], default='none', max_length=6)),
                 ('steps', sluiceway.data.JSONText(default=dict)),
+                ('expanding', models.BooleanField(default=False)),
                 ('needs_attention', models.BooleanField(default=False)),
                 ('error', models.TextField(blank=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
@@ -309,6 +310,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='process',
             index=models.Index(condition=models.Q(('needs_attention', True)), fields=['id'], name='sluiceway_process_attention'),
+        ),
+        migrations.AddIndex(
+            model_name='process',
+            index=models.Index(condition=models.Q(('expanding', True)), fields=['id'], name='sluiceway_process_expanding'),
         ),
         migrations.AddIndex(
             model_name='process',
