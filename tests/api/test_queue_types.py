@@ -188,6 +188,11 @@ def test_windows_are_replaced_in_order_and_set_the_limit(api):
     assert api.get(erp)["limit"] == 3
 
 
+@pytest.mark.parametrize("country", ["XX", "DE-XX", "MON"])
+def test_a_calendar_of_an_unknown_country_is_refused(api, country):
+    assert "such as DE" in api.post("calendars/", {"name": "days", "country": country}, 400)["country"][0]
+
+
 def test_a_kill_marks_only_the_chosen_queue_types_seats_and_needs_no_dispatcher(api):
     erp, idle = QueueType.objects.create(name="erp"), QueueType.objects.create(name="idle")
     host = Host.objects.create(name="here", pid=1)

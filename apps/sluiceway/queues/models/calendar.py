@@ -47,6 +47,10 @@ class Calendar(Setting):
             self._holidays()
         except NotImplementedError as error:
             raise ValidationError({"country": f"{error}. Use a code such as DE, or DE-BY."}) from None
+        except TypeError:  # The library takes a code such as MON for one of its constants.
+            raise ValidationError(
+                {"country": f'"{self.country}" is not a country. Use a code such as DE.'}
+            ) from None
 
     @cached_property
     def _exceptions(self) -> tuple[set[date], set[date], holidays.HolidayBase]:
