@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 import sluiceway
+from sluiceway.dispatcher.housekeeping import JOBS
 from sluiceway.processes import pruning
 from sluiceway.processes.models import Action, Attempt, Event, LogChunk, Process, Signal
 from sluiceway.queues.models import Leadership, QueueType
@@ -16,6 +17,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.both_databases]
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
     monkeypatch.setattr(pruning, "BATCH", 2)
+    monkeypatch.setattr(pruning, "PAUSE_ON_SQLITE", 0)
 
 
 def finished(days_ago, state="succeeded", workflow="plain", parent=None, actions=1, dying=False):
@@ -40,6 +42,7 @@ def remaining():
 
 def test_nothing_is_pruned_without_a_period(run):
     old = finished(1000)
+    pruning.prune_what_is_due()
 
     assert "No period is set" in run("engine prune --no-input", 1).err
     assert remaining() == {old}
@@ -68,6 +71,15 @@ def test_what_is_recent_unfinished_or_another_clients_stays(run):
     assert remaining() == staying | {old}
     run("engine prune --no-input")
     assert remaining() == staying
+
+
+def test_the_dispatchers_job_prunes_by_the_period_that_is_set(run):
+    recent, _old = finished(29), finished(31)
+    run("engine set --keep-finished 30d")
+
+    for job, _pause in JOBS:
+        job()
+    assert remaining() == {recent}
 
 
 def test_a_family_goes_only_as_a_whole(run):

@@ -8,11 +8,12 @@ from django import db
 
 from sluiceway.dispatcher import files
 from sluiceway.outages import DATABASE_OUTAGE
+from sluiceway.processes import pruning
 
 logger = logging.getLogger(__name__)
 
 # Each job, and the seconds between two runs of it.
-JOBS: list[tuple[Callable[[], object], float]] = [(files.scan, 1)]
+JOBS: list[tuple[Callable[[], object], float]] = [(files.scan, 1), (pruning.prune_what_is_due, 60)]
 
 
 class Housekeeper:

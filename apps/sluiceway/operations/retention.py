@@ -1,6 +1,5 @@
 """Pruning a client's finished processes on request."""
 
-import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -8,14 +7,10 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from sluiceway import sql
 from sluiceway.operations import report
 from sluiceway.operations.access import Actor
 from sluiceway.processes import pruning
 from sluiceway.workflows.models import Workflow
-
-# SQLite has no line for its writers: one that finds it locked sleeps, and would never find a gap.
-PAUSE_ON_SQLITE = 0.02
 
 
 class PrunePreview(NamedTuple):
@@ -45,7 +40,6 @@ def prune(
     try:
         for deleted in pruning.prune({pk: previewed.cutoffs[pk] for pk in own if pk in previewed.cutoffs}):
             on_progress(done := done + deleted)
-            time.sleep(PAUSE_ON_SQLITE if sql.is_sqlite() else 0)
     finally:
         if done:
             report.record(actor, "pruned", f"Pruned {report.count(done, 'process', 'processes')}.")

@@ -4,11 +4,15 @@ A process goes together with its children, and only when all of them have ended 
 or was interrupted has not: a person may still retry it.
 """
 
+import logging
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Model, QuerySet
+from django.utils import timezone
 
 from sluiceway import sql
 from sluiceway.processes.models import Action, Attempt, Event, LogChunk, Process, Signal
@@ -16,7 +20,11 @@ from sluiceway.queues.models import Engine, Leadership
 from sluiceway.states import ENDED_PROCESS
 from sluiceway.workflows.models import Workflow
 
+logger = logging.getLogger(__name__)
+
 BATCH = 500
+# SQLite has no line for its writers: one that finds it locked sleeps, and would never find a gap.
+PAUSE_ON_SQLITE = 0.02
 
 
 def cutoffs(
@@ -48,13 +56,26 @@ def prune(cutoffs: dict[int, datetime]) -> Iterator[int]:
         for ids in _batches(family_members):
             actions = Action.objects.filter(process__in=ids).values_list("pk", flat=True)
             while some := list(actions[:BATCH]):
-                with transaction.atomic():
+                with _step():
                     Leadership.objects.filter(last_action_id__lt=max(some)).update(last_action_id=max(some))
                     _delete(some, (LogChunk, "action_id"), (Attempt, "action_id"), (Action, "id"))
                 yield 0
-            with transaction.atomic():
+            with _step():
                 _delete(ids, (Signal, "process_id"), (Event, "process_id"), (Process, "id"))
             yield len(ids)
+
+
+def prune_what_is_due() -> None:
+    """For every client, by the periods that are set."""
+    if total := sum(prune(cutoffs(Workflow.objects.all(), timezone.now()))):
+        logger.info("Pruned finished processes: %d.", total)
+
+
+@contextmanager
+def _step() -> Iterator[None]:
+    with transaction.atomic():
+        yield
+    time.sleep(PAUSE_ON_SQLITE if sql.is_sqlite() else 0)
 
 
 def _families(roots: list[int], cutoffs: dict[int, datetime]) -> list[int]:
