@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
+from sluiceway.dispatcher.retrying import following, went_wrong
 from sluiceway.operations.access import Actor, Targets, chunks
 from sluiceway.processes.models import Process
 from sluiceway.processes.tally import Tally, unpack
@@ -46,34 +47,22 @@ def preview(actor: Actor, targets: Targets[Process], current_version: bool = Fal
 
 
 def _add(result: RetryPreview, old: Plan, new: Plan, tallies: dict[str, Tally], processes: int) -> None:
-    broken = {
-        name: max(tally.failed + tally.interrupted, 1)
-        for name, tally in tallies.items()
-        if tally.state in (StepState.FAILED, StepState.INTERRUPTED)
-        or (tally.state is StepState.ACTIVE and tally.failed + tally.interrupted)
-    }
+    broken = {name: tally.failed + tally.interrupted for name, tally in tallies.items() if went_wrong(tally)}
     if not broken:
         return
     result.processes += processes
-    for name in _downstream(old, set(broken)):
-        if old.steps[name].outcome in (Outcome.FAILURE, Outcome.ANY) and _ran(tallies.get(name)):
+    outdated = following(old, broken)
+    for name, step in old.steps.items():
+        if name in outdated and step.outcome in (Outcome.FAILURE, Outcome.ANY) and _ran(tallies.get(name)):
             result.handlers[Named(old.name, name)] += processes
-    following = _downstream(new, set(broken))
+    succeeded = {name for name, tally in tallies.items() if tally.state is StepState.SUCCEEDED}
+    moves = new.version_id != old.version_id
     for name in new.steps:
-        if name in broken:
-            result.reruns[Named(new.name, name)] += broken[name] * processes
-        elif name in following or (new is not old and not _ran(tallies.get(name))):
+        if name in outdated or (moves and name not in succeeded and name not in broken):
             result.follows[Named(new.name, name)] += processes
+        elif name in broken:
+            result.reruns[Named(new.name, name)] += broken[name] * processes
 
 
 def _ran(tally: Tally | None) -> bool:
     return tally is not None and tally.made > tally.skipped
-
-
-def _downstream(plan: Plan, names: set[str]) -> list[str]:
-    reached, found = set(names), []
-    for name, step in plan.steps.items():
-        if not reached.isdisjoint(step.after):
-            reached.add(name)
-            found.append(name)
-    return found
