@@ -106,7 +106,8 @@ class ClientAdmin(EditableAdmin):
             return HttpResponseRedirect(reverse("admin:index"))
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).annotate(member_count=Count("members"))
+        rows: QuerySet[Any] = super().get_queryset(request).annotate(member_count=Count("members"))
+        return rows
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [

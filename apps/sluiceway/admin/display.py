@@ -4,7 +4,7 @@ import json
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Model, TextField
+from django.db.models import CharField, Model
 from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils import timezone
@@ -96,7 +96,7 @@ def since(start: datetime | None, end: datetime | None) -> str:
 
 def excerpt(field: str, length: int) -> Left:
     """The start of a JSON column, for `as_text`. The whole may be ten megabytes."""
-    return Left(field, length, output_field=TextField())
+    return Left(field, length, output_field=CharField())
 
 
 def as_text(stored: str | None) -> str:

@@ -1,6 +1,6 @@
 """The forms of a draft's transitions and triggers. Each shows only the fields of the kind chosen in it."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
@@ -91,7 +91,7 @@ class DeletePart(Delete):
 
 
 class PartAdmin(DraftAdmin):
-    form: ClassVar[Any] = PartForm  # type: ignore[misc]
+    form = PartForm
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return False  # They are reached from their workflow.

@@ -131,10 +131,10 @@ class ListAdmin(ScopedAdmin):
             return {}
         return {verb.name: (partial(self._bulk_view, verb), verb.name, verb.label) for verb in offered}
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         for pk in request.POST.getlist(ACTION_CHECKBOX_NAME):
             self.opts.pk.run_validators(self.opts.pk.to_python(pk))
-        return super().response_action(request, queryset)
+        return super().response_action(request, *args, **kwargs)
 
     def _bulk_view(self, verb: type[Verb], _admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> Any:
         if not (found := len(rows.values("pk")[:2])):

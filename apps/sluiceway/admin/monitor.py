@@ -78,14 +78,19 @@ class MonitorAdmin(PartOfActions):
         return self.live_page(request, "sluiceway/monitor.html", "Monitor", context)
 
 
+class ApproveInRow(action_verbs.Approve):
+    short_label = "Approve"
+
+
+class RejectInRow(action_verbs.Reject):
+    short_label = "Reject"
+
+
 @admin.register(Approval)
 class ApprovalAdmin(PartOfActions):
     lead = "What waits for the decision of a group that you belong to."
     when_empty = "Nothing waits for your decision."
-    verbs = [
-        type(verb.__name__, (verb,), {"short_label": verb.label})
-        for verb in (action_verbs.Approve, action_verbs.Reject)
-    ]
+    verbs = [ApproveInRow, RejectInRow]
     list_display = ["number", "question", "of_process", "group", "since", "expires"]
     list_filter = []
     ordering = ["id"]

@@ -146,7 +146,7 @@ def _progress(process: Process, current: QuerySet[Action]) -> list[Progress]:
     ):
         if each := steps.get(group["transition"]):
             each.counts[group["state"]] = group["number"]
-            each.groups.append(group)
+            each.groups.append(dict(group))
     short = [name for name, each in steps.items() if 0 < each.counts.total() <= ITEMS_LISTED]
     listed = current.filter(transition__in=short).defer("input", "output", "traceback")
     for action in listed.annotate(output_text=excerpt("output", OUTPUT_CHARACTERS)).order_by("index"):

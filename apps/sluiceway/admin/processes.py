@@ -161,14 +161,15 @@ class QueueProcessorAdmin(PartOfProcesses):
         return moment(process.created_at)
 
 
+class RetryInRow(verbs.Retry):
+    short_label = "Retry"
+
+
 @admin.register(NeedsAttention)
 class NeedsAttentionAdmin(PartOfProcesses):
     lead = "Each has a failed or an interrupted action, and stays here until somebody has dealt with it."
     when_empty = "Nothing needs attention."
-    verbs = [
-        type("Retry", (verbs.Retry,), {"short_label": "Retry"}),
-        *(verbs.RetryOnCurrent, verbs.Cancel, verbs.ExportProcesses),
-    ]
+    verbs = [RetryInRow, verbs.RetryOnCurrent, verbs.Cancel, verbs.ExportProcesses]
     list_display = ["number", "name", "status", "problem", "created"]
     list_filter = [ByWorkflow]
 

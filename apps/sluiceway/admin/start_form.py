@@ -180,4 +180,4 @@ def _beside_fields(refusal: ValidationError, values: dict[str, Any]) -> Validati
         by_field.setdefault(
             next(named, "" if any(name.startswith(INPUT) for name in values) else "input"), []
         ).append(text)
-    return ValidationError(by_field)  # type: ignore[arg-type]
+    return ValidationError(by_field)
