@@ -41,7 +41,7 @@ class OrderAdmin(ListAdmin):
 
     def order_view(self, request: HttpRequest, object_id: str) -> Any:
         order = self.get_object(request, object_id)
-        events = actor_of(request).visible(Event).filter(order=order, at__gte=order.ordered_at)
+        events = actor_of(request).visible(Event).filter(order=order)
         context = {
             "order": order,
             "marks": [badge(order.state)],
