@@ -51,7 +51,9 @@ def retry_action(memory: Memory, run: Run, act: Act) -> None:
     if act.attempt:
         actions.archive(memory, act)
     act.failures = 0
-    memory.writes.action(act.id, failures=0, finished_at=None, priority=run.priority, error="", traceback="")
+    # An expression that reads an output flushes this, and only a live action may lack a finish time.
+    memory.writes.action(act.id, state=ActionState.WAITING.value, finished_at=None)
+    memory.writes.action(act.id, failures=0, priority=run.priority, error="", traceback="")
     if actions.prepare(memory, run, act):
         if step.max_parallel and tally.loop:
             actions.put_to_sleep(memory, run, act, Sleep.TURN)
