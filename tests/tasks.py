@@ -1,6 +1,7 @@
 """Tasks for the tests' workflows. Every worker and every test process imports this module."""
 
 import json
+import logging
 import os
 import signal
 import time
@@ -43,3 +44,23 @@ def record(book, name="", seconds=0, wait_for=None, die=False):
         time.sleep(0.01)
     write("end")
     return name
+
+
+@sluiceway.task
+def narrate(wait_for):
+    logging.getLogger(__name__).info("begun")
+    for done in range(1001):
+        sluiceway.current().progress(done, 2000, "half")
+    while not Path(wait_for).exists():
+        time.sleep(0.01)
+    sluiceway.current().progress(2000, 2000)
+    print("ended")
+
+
+@sluiceway.task
+def leak():
+    token = sluiceway.current().secrets["token"]
+    print(token[:7], end="", flush=True)
+    print(token[7:])
+    logging.error(token)
+    raise ValueError(token)

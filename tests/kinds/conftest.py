@@ -10,7 +10,6 @@ from sluiceway.operations.access import Actor
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import LogChunk
 from sluiceway.workers.execution import execute
-from sluiceway.workers.logs.flusher import flusher
 
 _action_ids = itertools.count(1_000_000)
 
@@ -34,13 +33,6 @@ class Attempt:
         mine = {"action_id": self.job.action_id, "attempt": self.job.attempt}
         LogChunk.objects.create(position=self.result.log_position, text=self.result.log, **mine)
         return read_log(**mine).text
-
-
-@pytest.fixture(autouse=True)
-def _no_live_log_inside_a_transaction(request, monkeypatch):
-    """The flusher's own connection would wait for the test's transaction, and write after its rollback."""
-    if "transactional_db" not in request.fixturenames:
-        monkeypatch.setattr(flusher, "watch", lambda record: None)
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_bytes_that_are_not_utf8_stay_readable(command):
     assert command("printf", "caf\\351 ok \\303\\251\\303").log == "caf\\xe9 ok é\\xc3"
 
 
-def test_a_long_log_is_stored_whole_with_no_character_cut(transactional_db, call):
+def test_a_long_log_is_stored_whole_with_no_character_cut(call):
     text = "a" + "é€" * 200_000 + "\n"
     assert call(lambda: sys.stdout.write(text)).log == text
 

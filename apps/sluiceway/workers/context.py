@@ -8,6 +8,7 @@ from sluiceway import data
 from sluiceway.broker.connection import namespace
 from sluiceway.broker.messages import Job
 from sluiceway.errors import Fail
+from sluiceway.workers import databases
 from sluiceway.workers.logs.flusher import flusher
 from sluiceway.workers.logs.record import Record
 from sluiceway.workers.masking import Mask, mask_for
@@ -36,6 +37,8 @@ class Context:
         self.mask: Mask | None = None
         self._secrets: Mapping[str, str] = {}
         self._record: Record | None = None
+        # A test may run the attempt inside its own transaction, which the flusher could not join.
+        self._live = not databases.in_transaction()
 
     @property
     def process_id(self) -> int:
@@ -103,7 +106,8 @@ class Context:
         if self._record is None:
             with _opening:
                 self._record = self._record or Record(self.job, self.mask)
-            flusher.watch(self._record)
+            if self._live:
+                flusher.watch(self._record)
         return self._record
 
     def close(self) -> dict[str, Any]:
@@ -111,7 +115,10 @@ class Context:
         if self._record is None:
             return {}
         position, text = self._record.end()
-        flusher.release(self._record)
+        if self._live:
+            flusher.release(self._record)
+        elif self._record.pending:
+            self._record.store()
         return {"log": text, "log_position": position}
 
 

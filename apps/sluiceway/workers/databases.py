@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from django.db import Error, connections
+from django.db import DEFAULT_DB_ALIAS, Error, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from sluiceway.workers.failures import Errored
@@ -16,9 +16,14 @@ class _ThisThread(threading.local):
 
     def __init__(self) -> None:
         self.databases = connections.all()
+        self.default = connections[DEFAULT_DB_ALIAS]
 
 
 _thread = _ThisThread()
+
+
+def in_transaction() -> bool:
+    return _thread.default.in_atomic_block
 
 
 class Guard:
@@ -38,7 +43,7 @@ class Guard:
         abandoned = ""
         for database in self._databases:
             try:
-                if database.in_atomic_block or (database.connection and _in_transaction(database)):
+                if database.in_atomic_block or (database.connection and _has_begun(database)):
                     abandoned = database.alias
                     _discard(database)
             except sqlite3.ProgrammingError:
@@ -50,7 +55,7 @@ class Guard:
             )
 
 
-def _in_transaction(database: BaseDatabaseWrapper) -> bool:
+def _has_begun(database: BaseDatabaseWrapper) -> bool:
     if database.autocommit != database.settings_dict["AUTOCOMMIT"]:
         return True
     # Django does not know of a BEGIN that was sent as plain SQL.

@@ -58,8 +58,8 @@ def inherited() -> dict[str, str]:
 def _site_values() -> tuple[set[str], set[str]]:
     """What must be no part of a variable, and what must not be the whole of one."""
     redis = parse_url(options().redis_url)  # type: ignore[no-untyped-call]
-    credentials = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, settings.EMAIL_HOST_PASSWORD]
-    credentials += [redis.get("password"), redis.get("path")]
+    credentials: list[object] = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    credentials += [settings.EMAIL_HOST_PASSWORD, redis.get("password"), redis.get("path")]
     addresses = [redis.get("host"), redis.get("username"), f"{redis.get('host')}:{redis.get('port')}"]
     for database in settings.DATABASES.values():
         credentials.append(database.get("PASSWORD"))
