@@ -10,6 +10,7 @@ triggers:
   - cron: 0 22 * * *
     timezone: Europe/Berlin
     calendar: Business days
+    overlap: allow  # A day whose file never comes must not hold up the days after it.
 transitions:
   # The day comes from the schedule, not from the clock: it stays the same past midnight and on a retry.
   - name: usage

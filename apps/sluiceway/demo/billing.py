@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from django.utils import timezone
+
 import sluiceway
 from sluiceway.demo import files
 
@@ -34,7 +36,7 @@ def look_for_usage(day: str, chunk_size: int) -> dict[str, Any]:
 def bill(day: str, rows: list[int]) -> dict[str, int]:
     """Price one chunk. It changes nothing, so it is safe to repeat."""
     attempt = sluiceway.current()
-    files.note("billed", day=day, chunk=attempt.index)
+    files.note("billed", day=day, chunk=attempt.index, at=timezone.now().isoformat())
     usage, cents = _read_usage(day)[rows[0] : rows[1]], 0
     for done, row in enumerate(usage, 1):
         if not row["minutes"].isdecimal():
@@ -50,7 +52,7 @@ def bill(day: str, rows: list[int]) -> dict[str, int]:
 @sluiceway.task
 def post(day: str, accounts: int, cents: int) -> str:
     """Write the night's total into the ledger. Doing that twice would charge twice."""
-    files.note("ledger", day=day, accounts=accounts, cents=cents)
+    files.note("ledger", day=day, accounts=accounts, cents=cents, at=timezone.now().isoformat())
     return f"Posted {cents / 100:,.2f} for {accounts:,} accounts."
 
 

@@ -40,12 +40,13 @@ def install(port: int = CARRIER_PORT) -> None:
     files.folder().mkdir(mode=0o700, exist_ok=True)
     import_module("sluiceway.demo.tasks")
     before = carrier_account() if _account_file().exists() else {}
-    account = {"port": _free(before.get("port", port)), "token": before.get("token") or token_urlsafe()}
+    token = before.get("token") or token_urlsafe()
+    account = {"port": _free(before.get("port", port)), "token": token}
     with transaction.atomic():
         _add_queue_types(actor)
         Group.objects.get_or_create(name="Order approvers")
         if not (before and actor.visible(Secret).filter(name="carrier_token").exists()):
-            secrets.put(actor, "carrier_token", account["token"])
+            secrets.put(actor, "carrier_token", token)
         present = set(actor.visible(Workflow).values_list("name", flat=True))
         if account != before:
             present.discard("shop-orders")
