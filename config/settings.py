@@ -39,7 +39,8 @@ INSTALLED_APPS = [
     "sluiceway.queues",
     "sluiceway.workflows",
     "sluiceway.processes",
-    "django.contrib.admin",
+    # Its pages are imported with the URLs, so that commands and workers start without them.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

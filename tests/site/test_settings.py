@@ -13,6 +13,7 @@ from dataclasses import fields
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.mail import get_connection, send_mail
+from django.core.management import call_command
 from redis.connection import parse_url
 
 from config import home, logs
@@ -164,6 +165,10 @@ def test_the_production_switch_passes_djangos_deployment_checks(tmp_path):
     )
 
     assert result.stdout + result.stderr == "System check identified no issues (0 silenced).\n"
+
+
+def test_the_admins_pages_pass_their_checks():
+    call_command("check", tags=["admin"], fail_level="WARNING")
 
 
 def test_without_a_mail_server_mail_is_kept_and_the_log_says_so(load, settings, caplog):

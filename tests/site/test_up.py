@@ -60,6 +60,7 @@ def test_the_first_run_is_private_lets_admin_in_and_drains_on_sigterm(standalone
     assert up.process.wait(30) == 0
     assert living(everything) == []
     assert not (standalone.home / "redis.sock").exists()
+    assert not (standalone.home / "sluiceway.sqlite3-wal").exists()
     assert state_of_gated(standalone) == "succeeded"
     assert "Traceback" not in up.output
 
@@ -91,11 +92,21 @@ def test_a_second_up_is_refused_until_the_first_is_killed_and_then_starts_cleanl
     everything = first.descendants()
     first.process.kill()
     wait_until(lambda: not living(everything), what="the parts to die with their launcher")
+    assert "Traceback" not in first.output
 
     second = standalone.up("--port", first.url.rpartition(":")[2])
     assert healthy(second)
     assert "Password" not in second.output
     wait_until(lambda: state_of_gated(standalone) == "interrupted")
+
+
+def test_it_leaves_alone_a_child_that_it_did_not_start(standalone):
+    standalone.program = ["bash", "-c", 'exec "$@" > >(cat)', "-", *standalone.program]
+    up = standalone.up()
+    up.process.terminate()
+
+    assert up.process.wait(30) == 0
+    wait_until(lambda: "has stopped" in up.output)
 
 
 @pytest.mark.postgres_only

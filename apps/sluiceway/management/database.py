@@ -50,6 +50,13 @@ def require_tables_if_reachable() -> bool:
     return True
 
 
+def fold_in_log() -> None:
+    """SQLite's last connection to close moves the write-ahead log into the file, which then holds all."""
+    if connection.vendor == "sqlite":
+        connect()
+        connection.close()
+
+
 def explain(error: DatabaseError) -> str:
     missing = isinstance(error, ProgrammingError) or str(error).startswith("no such ")
     advice = (

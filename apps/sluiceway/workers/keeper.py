@@ -62,6 +62,7 @@ def keep(supervisor: Connection) -> NoReturn:
     except BaseException:
         logger.exception("The workers' keeper failed.")
     finally:
+        signal.set_wakeup_fd(-1)  # Its socket is closed by now.
         while not tree.kill_descendants():
             logger.warning("Waiting for a process that an action started, and that cannot be killed.")
         os._exit(0)

@@ -92,7 +92,7 @@ class Command(VerbCommand):
 
     @verb(ID, JSON)
     def show(self, id: int) -> None:
-        """Show a process: its state, why it waits, its transitions and its outputs."""
+        """Show a process: its state, its transitions and its outputs."""
         process = self.actor.get(Process, id)
         (row,) = rows.processes(Process.objects.filter(pk=id))
         row |= {"input": process.input, "outputs": outputs_of([process])[id]}

@@ -43,6 +43,7 @@ class Command(PlainCommand):
                     "Ctrl-C now interrupts them."
                 ),
             )
+            database.fold_in_log()
         self._say("Sluiceway has stopped.")
 
     def _say(self, message: str) -> None:

@@ -8,12 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from sluiceway.management.launcher.children import (
-    WATCHED_SIGNALS,
-    Child,
-    Closable,
-    describe_end,
-)
+import psutil
+
+from sluiceway.management.launcher.children import WATCHED_SIGNALS, Child, Closable, describe_end
 from sluiceway.workers import tree
 
 logger = logging.getLogger("sluiceway.up")
@@ -26,6 +23,8 @@ class Family:
         self._hurried = False
         self._not_inherited = not_inherited
         self._signals: SimpleQueue[int] = SimpleQueue()
+        # A shell that has exec'd us may have left us children, such as the `tee` that writes our log.
+        self._strangers = {child.pid for child in psutil.Process().children()}
         tree.adopt_orphans()
         for number in WATCHED_SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
@@ -68,7 +67,7 @@ class Family:
                         child.send(signal.SIGKILL)
                 self._sleep(0.2)
                 list(self._reap())
-        if not tree.kill_descendants():
+        if not tree.kill_descendants(spare=self._strangers):
             logger.warning("Some processes that actions started could not be killed.")
 
     def _sleep(self, seconds: float) -> None:
