@@ -1,0 +1,1 @@
+"""Each engine under comparison, set up to run the same five workloads."""
