@@ -25,8 +25,10 @@ def test_pages_follow_one_another_and_filters_narrow_them(api):
         assert list(page) == ["next", "previous", "results"]
         seen, link = seen + [row["id"] for row in page["results"]], page["next"]
     assert seen == ids[::-1]
-    assert api.all("processes/?key=c") == [ids[2]]
+    assert api.all("processes/?key=c") == api.all("processes/?key=c&workflow=pause") == [ids[2]]
+    assert api.all("processes/?state=failed&workflow=pause") == []
     assert api.all("processes/?state=failed&state=removed", "workflow") == ["other"]
+    assert api.all("processes/?state=succeeded&state=failed", "workflow") == ["other"]
     assert api.all("processes/?workflow=unknown") == []
     assert "state" in api.get("processes/?state=busy", 400)
 

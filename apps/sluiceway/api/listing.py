@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django_filters import rest_framework as filters
 from rest_framework import exceptions, pagination
 from rest_framework.request import Request
@@ -56,4 +56,20 @@ class NameOrIdFilter(filters.CharFilter):  # type: ignore[misc]
         ids = list(rows.filter(name=value).values_list("pk", flat=True))
         if not ids and value.isascii() and value.isdigit() and len(value) < 19:
             ids = [int(value)]
+        given = self.parent.data
+        if given.get("key") or (self.field_name == "workflow" and _rare(given.getlist("state"))):
+            # The other filter is the narrower one. A sum keeps SQLite from choosing this one's index.
+            return qs.alias(owner=F(self.field_name) + 0).filter(owner__in=ids)
         return qs.filter(**{f"{self.field_name}__in": ids})
+
+
+def _rare(states: list[str]) -> bool:
+    return bool(states) and "succeeded" not in states
+
+
+class StateFilter(filters.MultipleChoiceFilter):  # type: ignore[misc]
+    def filter(self, qs: QuerySet[Any], value: list[str]) -> QuerySet[Any]:
+        # Most rows have succeeded. Only with its queue type does the index give actions in the list's order.
+        if "succeeded" in value and not self.parent.data.get("queue_type"):
+            return qs.exclude(state__in=[state for state, _ in self.extra["choices"] if state not in value])
+        return qs.filter(state__in=value) if value else qs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from statistics import quantiles
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Func, OuterRef, Subquery
 from django.http import HttpResponse
 from django.utils import timezone
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -17,6 +17,7 @@ from sluiceway.api.base import View, route
 from sluiceway.broker import bell
 from sluiceway.operations import engine, live
 from sluiceway.operations.access import Actor
+from sluiceway.operations.hints import needing_attention
 from sluiceway.processes.models import Action, Process, Runtime
 from sluiceway.queues.models import Engine, QueueType
 from sluiceway.states import LIVE_ACTION, ActionState
@@ -71,17 +72,23 @@ class Metrics(Collector):
         waits = [(*named[pk], _oldest_wait(pk) if states[pk].waiting else 0) for pk in named]
         yield gauge("queue_oldest_wait_seconds", "The longest present wait for a slot.", labels, waits)
 
-        ended = Action.objects.filter(state__in=OUTCOMES, queue_type__in=named).order_by()
-        counts = {row[:2]: row[2] for row in ended.values_list("queue_type", "state").annotate(n=Count("*"))}
-        outcomes = [(*named[pk], state, counts.get((pk, state), 0)) for pk in named for state in OUTCOMES]
+        # A count for each pair only steps along the index, where GROUP BY would compare every entry.
+        ended = Action.objects.filter(queue_type=OuterRef("pk")).values(n=Func("pk", function="COUNT"))
+        counts = {f"n_{state}": Subquery(ended.filter(state=state)) for state in OUTCOMES}
+        outcomes = [
+            (*named[pk], state, number)
+            for pk, *numbers in QueueType.objects.filter(pk__in=named)
+            .annotate(**counts)
+            .values_list("pk", *counts)
+            for state, number in zip(OUTCOMES, numbers, strict=True)
+        ]
         yield gauge("actions_finished", "Finished actions that are stored.", f"{labels} state", outcomes)
 
     def processes(self) -> Iterator[Metric]:
         client, own = self.actor.client_id, self.actor.visible(Process)
         states = [(client, *item) for item in vars(engine.counts(self.actor)).items()]
         yield gauge("processes", "Unfinished processes.", "client state", states)
-        flagged = Process.objects.filter(needs_attention=True).values_list("client").annotate(n=Count("*"))
-        attention = [(client, dict(flagged).get(client, 0))]
+        attention = [(client, own.filter(needing_attention()).count())]
         yield gauge("processes_needing_attention", "Processes that wait for a person.", "client", attention)
 
         recent = Counter(own.order_by("-pk").values_list("workflow__name", "state")[:RECENT_PROCESSES])

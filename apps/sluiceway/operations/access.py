@@ -11,7 +11,8 @@ from django.db.models import Model, Q, QuerySet
 from knox.models import AuthToken
 
 from sluiceway.errors import did_you_mean
-from sluiceway.processes.models import Event, Order
+from sluiceway.operations.hints import likely
+from sluiceway.processes.models import Event, Order, Process
 from sluiceway.queues.models import Client, Engine, Host, QueueType
 
 M = TypeVar("M", bound=Model)
@@ -142,7 +143,7 @@ class Actor:
             return Q()
         if model in (Order, Event) and self.may("view_engine"):
             return Q(client=self.client_id) | Q(client=None)
-        return Q(**{path: self.client_id})
+        return likely(client=self.client_id) if model is Process else Q(**{path: self.client_id})
 
     def get(self, rows: type[M] | QuerySet[M], target: M | int) -> M:
         """One row, read afresh. Another client's does not exist, exactly as a missing one does not."""

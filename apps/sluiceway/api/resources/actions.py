@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from sluiceway.api import verbs
 from sluiceway.api.base import Listing, Resource, View, route
 from sluiceway.api.fields import Data, ModelShape, PriorityWord, Shape
-from sluiceway.api.listing import IdFilter, NameOrIdFilter
+from sluiceway.api.listing import IdFilter, NameOrIdFilter, StateFilter
 from sluiceway.operations import actions, exports
 from sluiceway.operations.access import LARGEST_ID
 from sluiceway.processes.logs import read_log
@@ -53,9 +53,12 @@ class ActionDetailShape(ActionShape):
 class ActionFilter(filters.FilterSet):  # type: ignore[misc]
     process = IdFilter()
     queue_type = NameOrIdFilter(help_text="Its name or id.")
-    state = filters.MultipleChoiceFilter(choices=ActionState.choices(), distinct=False)
+    state = StateFilter(choices=ActionState.choices())
     transition = filters.CharFilter()
-    sleep = filters.ChoiceFilter(choices=Sleep.choices())
+    sleep = filters.ChoiceFilter(choices=Sleep.choices(), method="sleeping")
+
+    def sleeping(self, rows: Any, _name: str, sleep: str) -> Any:
+        return rows.filter(state=ActionState.SLEEPING, sleep=sleep)
 
 
 class Actions(Listing):

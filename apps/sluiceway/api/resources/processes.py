@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, When
+from django.db.models import Case, Exists, OuterRef, Q, When
 from django.http import HttpResponseBase
 from django.urls import path
 from django_filters import rest_framework as filters
@@ -13,8 +13,9 @@ from rest_framework.response import Response
 from sluiceway.api import starts, verbs
 from sluiceway.api.base import Listing, Resource, route
 from sluiceway.api.fields import Data, ModelShape, PriorityWord, Shape
-from sluiceway.api.listing import IdFilter, NameOrIdFilter
+from sluiceway.api.listing import IdFilter, NameOrIdFilter, StateFilter
 from sluiceway.operations import exports, processes, retries, starting
+from sluiceway.operations.hints import needing_attention
 from sluiceway.processes.models import Action, Process
 from sluiceway.processes.outputs import outputs_of
 from sluiceway.states import ADMITTED, ActionState, ProcessState
@@ -46,10 +47,13 @@ class ProcessDetailShape(ProcessShape):
 
 class ProcessFilter(filters.FilterSet):  # type: ignore[misc]
     workflow = NameOrIdFilter(help_text="Its name or id.")
-    state = filters.MultipleChoiceFilter(choices=ProcessState.choices(), distinct=False)
+    state = StateFilter(choices=ProcessState.choices())
     key = filters.CharFilter(strip=False)
-    needs_attention = filters.BooleanFilter()
+    needs_attention = filters.BooleanFilter(method="flagged")
     parent = IdFilter()
+
+    def flagged(self, rows: Any, _name: str, wanted: bool) -> Any:
+        return rows.filter(needing_attention() if wanted else Q(needs_attention=False))
 
 
 # Asked by exclusion, which no index serves. SQLite would otherwise read the index of all waiting actions.

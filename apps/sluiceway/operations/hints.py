@@ -1,0 +1,26 @@
+"""What SQLite's planner cannot know without statistics. PostgreSQL keeps its own."""
+
+from typing import Any
+
+from django.db.models import BooleanField, Func, Q
+
+from sluiceway.processes.models import Process
+
+
+class Likely(Func):
+    """A condition that most rows meet, so that the index of any narrower one is preferred to its own."""
+
+    output_field = BooleanField()
+    template = "%(expressions)s"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="likely(%(expressions)s)", **extra)
+
+
+def likely(**condition: Any) -> Q:
+    return Q(Likely(Q(**condition)))
+
+
+def needing_attention() -> Q:
+    """Beside the client's index, SQLite takes this condition's own only in a subquery."""
+    return Q(pk__in=Process.objects.filter(needs_attention=True).values("pk"))
