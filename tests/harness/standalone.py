@@ -64,12 +64,12 @@ class Standalone:
         assert result.returncode == status, result
         return result
 
-    def up(self, *arguments, **variables):
+    def up(self, *arguments, wrapper=(), **variables):
         """Start `up` on a free port, and return once it says that it is ready."""
         log = self.folder / f"up-{len(self.started) + 1}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*self.program, "up", "--port", "0", *arguments],
+                [*wrapper, *self.program, "up", "--port", "0", *arguments],
                 cwd=self.folder,
                 env=self.environ | variables,
                 stdin=subprocess.DEVNULL,

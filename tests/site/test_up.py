@@ -39,7 +39,8 @@ def healthy(up):
 
 
 def test_the_first_run_is_private_lets_admin_in_and_drains_on_sigterm(standalone):
-    up = standalone.up()
+    # As in a container's entry point: the program that writes its log is a child that it did not start.
+    up = standalone.up(wrapper=["bash", "-c", 'exec "$@" > >(cat)', "-"])
 
     assert up.url.startswith("http://127.0.0.1:")
     assert stat.S_IMODE((standalone.home / "redis.sock").stat().st_mode) == 0o600
@@ -50,7 +51,7 @@ def test_the_first_run_is_private_lets_admin_in_and_drains_on_sigterm(standalone
         assert "Log out" in browser.post(login.url, data=form).text
 
     start_gated(standalone)
-    everything = up.descendants()
+    everything = [process for process in up.descendants() if process.name() != "cat"]
     up.process.terminate()
     up.wait_for("Stopping")
     up.process.terminate()
@@ -62,6 +63,7 @@ def test_the_first_run_is_private_lets_admin_in_and_drains_on_sigterm(standalone
     assert not (standalone.home / "redis.sock").exists()
     assert not (standalone.home / "sluiceway.sqlite3-wal").exists()
     assert state_of_gated(standalone) == "succeeded"
+    wait_until(lambda: "has stopped" in up.output)
     assert "Traceback" not in up.output
 
 
@@ -98,15 +100,6 @@ def test_a_second_up_is_refused_until_the_first_is_killed_and_then_starts_cleanl
     assert healthy(second)
     assert "Password" not in second.output
     wait_until(lambda: state_of_gated(standalone) == "interrupted")
-
-
-def test_it_leaves_alone_a_child_that_it_did_not_start(standalone):
-    standalone.program = ["bash", "-c", 'exec "$@" > >(cat)', "-", *standalone.program]
-    up = standalone.up()
-    up.process.terminate()
-
-    assert up.process.wait(30) == 0
-    wait_until(lambda: "has stopped" in up.output)
 
 
 @pytest.mark.postgres_only

@@ -21,7 +21,7 @@ ShowProgress = Callable[[int, int | None], None]
 # Control characters but tab and newline, those that reverse the direction of text, and surrogates.
 _UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_CELL = 300
-_UNBOUNDED_WIDTH = 100_000
+_ROOMY_WIDTH, _UNBOUNDED_WIDTH = 100, 100_000
 _HEADINGS = {"id": "ID", "pid": "PID", "consider_ert": "Consider ERT", "booked_vcores": "Booked vCores"}
 _COLOURS = {
     **dict.fromkeys(["start", "succeeded"], "green"),
@@ -58,7 +58,13 @@ class Output:
             table = Table(box=None, pad_edge=False)
             for name in names:
                 numbers = all(type(row[name]) is int or row[name] is None for row in rows)
-                table.add_column(_heading(name), justify="right" if numbers else "left", overflow="fold")
+                heading = _heading(name)
+                table.add_column(
+                    heading,
+                    justify="right" if numbers else "left",
+                    overflow="fold",
+                    min_width=max(map(len, heading.split())),
+                )
             for row in rows:
                 table.add_row(*(_cell(name, row[name]) for name in names))
             self._print(table)
@@ -126,8 +132,9 @@ class Output:
             width=None if terminal else _UNBOUNDED_WIDTH,
             force_terminal=not self._options["no_color"] and (terminal or self._options["force_color"]),
         )
+        table.collapse_padding = console.width < _ROOMY_WIDTH
         with console.capture() as captured:
-            console.print(table)
+            console.print(table, crop=False)
         self._stdout.write("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
