@@ -42,7 +42,7 @@ transitions:
       method: POST
       url: http://127.0.0.1:8471/labels
       headers:
-        Authorization: "Bearer {{ secrets.carrier_token }}"
+        Authorization: "Bearer {{ secrets.demo_carrier_token }}"
       json:
         parcel: "{{ input.number }}/{{ index + 1 }}"
         grams: "{{ item.grams }}"

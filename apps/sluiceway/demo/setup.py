@@ -14,11 +14,14 @@ from django.db import transaction
 from sluiceway.demo import files
 from sluiceway.operations import calendars, queue_types, secrets, windows, workflows
 from sluiceway.operations.access import Actor
-from sluiceway.queues.models import Calendar, QueueType
+from sluiceway.queues.models import Calendar, Client, QueueType
 from sluiceway.workflows.models import Secret, Workflow
 
 TIME_ZONE = "Europe/Berlin"
-CARRIER_PORT = 8471  # As `shop-orders.yaml` has it.
+AUTHOR = "demo"
+# As `shop-orders.yaml` has them.
+CARRIER_PORT = 8471
+TOKEN = "demo_carrier_token"
 
 QUEUE_TYPES: dict[str, dict[str, Any]] = {
     "sleep": {"workers": 2},
@@ -36,7 +39,7 @@ EXAMPLES = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKA
 
 def install(port: int = CARRIER_PORT) -> None:
     """The carrier gets another port if this one is taken."""
-    actor = Actor.system(name="demo")
+    actor = Actor.system(name=AUTHOR)
     files.folder().mkdir(mode=0o700, exist_ok=True)
     import_module("sluiceway.demo.tasks")
     before = carrier_account() if _account_file().exists() else {}
@@ -45,16 +48,22 @@ def install(port: int = CARRIER_PORT) -> None:
     with transaction.atomic():
         _add_queue_types(actor)
         Group.objects.get_or_create(name="Order approvers")
-        if not (before and actor.visible(Secret).filter(name="carrier_token").exists()):
-            secrets.put(actor, "carrier_token", token)
+        if not (before and actor.visible(Secret).filter(name=TOKEN).exists()):
+            secrets.put(actor, TOKEN, token)
         present = set(actor.visible(Workflow).values_list("name", flat=True))
-        if account != before:
+        if account != before and "shop-orders" in own_workflows():
             present.discard("shop-orders")
         for path in sorted(EXAMPLES.glob("*.yaml")):
             if path.stem not in present:
                 text = path.read_text("utf-8").replace(f":{CARRIER_PORT}/", f":{account['port']}/")
                 workflows.import_file(actor, text)
     _account_file().write_text(json.dumps(account))
+
+
+def own_workflows() -> set[str]:
+    """Those that the demo created. It neither replaces nor starts somebody else's of the same name."""
+    own = Workflow.objects.filter(client=Client.FIRST, versions__number=1, versions__deployed_by=AUTHOR)
+    return set(own.values_list("name", flat=True))
 
 
 def carrier_account() -> dict[str, Any]:

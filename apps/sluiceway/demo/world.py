@@ -2,6 +2,7 @@
 
 import logging
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from threading import Event, Thread
@@ -28,10 +29,16 @@ def run() -> None:
         signal.signal(number, lambda *_: stopping.set())
     with Carrier(**setup.carrier_account()) as carrier:
         Thread(target=carrier.serve_forever, daemon=True).start()
-        _start_processes()
+        own = setup.own_workflows()
+        for name in filter(own.__contains__, _OPENINGS):
+            try:
+                _OPENINGS[name]()
+            except ValidationError as error:  # Somebody has edited the example.
+                logger.warning('The demo cannot start "%s": %s', name, " ".join(error.messages))
         while not stopping.wait(PACE):
             try:
-                _scan_parcels()
+                if "shop-orders" in own:
+                    _scan_parcels()
             except DatabaseError as error:
                 logger.warning("The demo's scanner waits for the database: %s", error)
                 connections.close_all()
@@ -44,23 +51,33 @@ def _today() -> str:
     return datetime.now(ZoneInfo(setup.TIME_ZONE)).date().isoformat()
 
 
-def _start_processes() -> None:
+def _place_orders() -> None:
     batch = f"{datetime.now():%y%m%d%H%M%S}"
-    sluiceway.start("loopsleep")
-
     orders = [shop.make_order(batch, position) for position in range(1, 21)]
     sluiceway.start_many("shop-orders", orders, keys=[order["number"] for order in orders])
 
+
+def _bring_images() -> None:
     for customer, count, unreadable in [("studio", 300, (7, 150)), ("walk-in", 1, ())]:
         folder = files.folder() / "images" / customer
         images.make_images(folder, count, unreadable)
         sluiceway.start("image-conversion", {"customer": customer, "folder": str(folder)})
 
-    # Its own queue type opens only at night. This one run is moved, and is for a day that no schedule bills.
-    billing.deliver_usage("2000-01-03")
+
+def _bill_by_day() -> None:
+    """Its own queue type opens only at night, so this one run is moved. No schedule bills that day."""
+    day = "2000-01-03"
+    billing.deliver_usage(day)
     default = QueueType.objects.get(client=Client.FIRST, is_default=True).name
-    by_day = dict.fromkeys(("usage", "bill", "post"), default)
-    sluiceway.start("nightly-billing", {"day": "2000-01-03"}, queues=by_day)
+    sluiceway.start("nightly-billing", {"day": day}, queues=dict.fromkeys(("usage", "bill", "post"), default))
+
+
+_OPENINGS: dict[str, Callable[[], object]] = {
+    "loopsleep": lambda: sluiceway.start("loopsleep"),
+    "shop-orders": _place_orders,
+    "image-conversion": _bring_images,
+    "nightly-billing": _bill_by_day,
+}
 
 
 def _scan_parcels() -> None:

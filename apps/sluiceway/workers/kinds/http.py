@@ -36,7 +36,7 @@ def run(context: Context, arguments: dict[str, Any]) -> dict[str, Any]:
         raise Fail(f"The request cannot be sent: {error}") from None
     if response.is_success:
         if len(content) > data.MAX_BYTES:
-            raise Fail(f"{subject} answered with more than 10 MB. Fetch large files with `copy`.")
+            raise Fail(f"{subject} answered with more than 10 MB. Ask for less, or save it with a command.")
         body = _body(response, content)
         return {"status": response.status_code, "headers": dict(response.headers), "body": body}
 
