@@ -10,7 +10,7 @@ from sluiceway.dispatcher.scope import scope_for
 from sluiceway.errors import did_you_mean
 from sluiceway.policy.holds import hold
 from sluiceway.states import IDLE_SLEEP, SLEEPING_KINDS, ActionState, Kind, Place, ProcessState, Sleep
-from sluiceway.workflows.expressions import ExpressionError
+from sluiceway.workflows.expressions import Expression, ExpressionError
 from sluiceway.workflows.plan import Step
 
 MAX_KEY = 200
@@ -49,9 +49,9 @@ def prepare(memory: Memory, run: Run, act: Act, scope: dict[str, Any] | None = N
                 return False
             act.input = act.input or data.encode(step.render(scope))
             if step.key:
-                act.key = _key(step.key.evaluate(scope))
+                act.key = _key(step.key.source, step.key.evaluate(scope))
             if step.queue_expression and step.name not in run.queues:
-                act.queue_id = _queue_named(memory, run, step.queue_expression.evaluate(scope))
+                act.queue_id = _queue_named(memory, run, step.queue_expression, scope)
         except (ExpressionError, data.BadData) as error:
             message = f"The action's input {error}." if isinstance(error, data.BadData) else str(error)
             end(memory, run, act, ActionState.FAILED, error=data.storable(message))
@@ -163,17 +163,22 @@ def _usual_queue(memory: Memory, run: Run, step: Step) -> int:
     )
 
 
-def _queue_named(memory: Memory, run: Run, name: Any) -> int:
+def _queue_named(memory: Memory, run: Run, expression: Expression, scope: dict[str, Any]) -> int:
+    name = expression.evaluate(scope)
     known = {q.name: q.id for q in memory.settings.queues.values() if q.client_id == run.plan.client_id}
     if not isinstance(name, str) or name not in known:
         shown = str(name)[:MAX_KEY]
-        raise ExpressionError(f'There is no queue type "{shown}".{did_you_mean(shown, known)}')
+        raise ExpressionError(
+            expression.source, f'There is no queue type "{shown}".{did_you_mean(shown, known)}'
+        )
     return known[name]
 
 
-def _key(value: Any) -> str:
+def _key(source: str, value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise ExpressionError(f"key must give a text or a number, but gave {data.encode(value)[:50]}.")
+        raise ExpressionError(
+            source, f"key must give a text or a number, but gave {data.encode(value)[:50]}."
+        )
     if len(key := data.storable(str(value))) > MAX_KEY:
-        raise ExpressionError(f"key gave {len(key):,} characters; the limit is {MAX_KEY}.")
+        raise ExpressionError(source, f"key gave {len(key):,} characters; the limit is {MAX_KEY}.")
     return key

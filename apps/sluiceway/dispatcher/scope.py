@@ -91,11 +91,13 @@ def items_of(memory: Memory, run: Run, step: Step) -> list[Any]:
         items = step.for_each.evaluate(scope_of(memory, run))
         if not isinstance(items, list):
             raise ExpressionError(
-                f"for_each must give a list, but gave {_JSON_NAMES.get(type(items), 'a number')}."
+                step.for_each.source,
+                f"for_each must give a list, but gave {_JSON_NAMES.get(type(items), 'a number')}.",
             )
         if len(items) > MAX_ITEMS:
             raise ExpressionError(
-                f"for_each gave {len(items):,} items; the limit is {MAX_ITEMS:,}. Loop over chunks of them."
+                step.for_each.source,
+                f"for_each gave {len(items):,} items; the limit is {MAX_ITEMS:,}. Loop over chunks of them.",
             )
         return items
 
