@@ -26,6 +26,9 @@ def reload(memory: Memory) -> None:
         if line is None:
             memory.lines[pk] = Line(rules, memory.now)
         else:
+            # Redis learns of a lower limit only after the commit, so nothing may stay on offer until then.
+            if line.offered and rules.at(memory.now).limit < line.limits.limit:
+                flights.withdraw(memory, [act for act in line.offered.values() if not act.urgent])
             line.disturbed |= line.rules.max_per_key != rules.max_per_key
             line.rules = rules
     memory.dirty_lines.update(memory.lines)

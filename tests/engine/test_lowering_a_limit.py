@@ -1,0 +1,44 @@
+import pytest
+
+import sluiceway
+from sluiceway.operations import queue_types, queues, workflows
+from sluiceway.operations.access import Actor
+from sluiceway.testing import Rehearsal
+
+LOOP = b"""
+name: loop
+transitions:
+  - {name: each, for_each: "{{ input.items }}", call: tests.tasks.nothing, queue: wide, estimate: 1ms}
+"""
+
+
+class Died(Exception):
+    pass
+
+
+@pytest.mark.both_databases
+def test_a_lowered_limit_holds_though_the_dispatcher_dies_between_commit_and_publish(db, monkeypatch):
+    actor = Actor.system()
+    wide = queue_types.create(actor, name="wide", workers=3)
+    workflows.import_file(actor, LOOP)
+
+    def die(_gates):
+        raise Died
+
+    with Rehearsal() as rehearsal:
+        rehearsal.look_ahead = 32
+        sluiceway.start("loop", {"items": list(range(50))})
+        rehearsal.tick()
+        monkeypatch.setattr(rehearsal, "publish", die)
+        with pytest.raises(Died):
+            queues.modify(actor, wide, max_slots=1)
+        monkeypatch.setattr(rehearsal, "tick", lambda: None)
+
+        wide.refresh_from_db()
+        assert wide.modified_max_slots == 1
+        assert len(rehearsal.start()) <= 1
+
+        monkeypatch.undo()
+        rehearsal.restart()
+        rehearsal.start()
+        assert len(rehearsal.running) == 1
