@@ -64,5 +64,6 @@ class Lease:
         timeout = int(self._seconds * 700)
         sql.fetch(
             f"SET lock_timeout = {timeout}; SET idle_in_transaction_session_timeout = {timeout}; "
-            "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off"
+            "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off; "
+            "SET enable_hashjoin = off; SET enable_mergejoin = off"
         )
