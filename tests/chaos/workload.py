@@ -8,13 +8,13 @@ from tests.chaos.tasks import work
 
 # More workers than slots, so that only the take stands between a queue type and an overlap.
 QUEUES = {
-    "lock": {"workers": 2, "max_slots": 1, "exclusive": True},
-    "limited": {"workers": 4, "max_slots": 2, "execution_priority": "oldest_process"},
+    "lock": {"workers": 2, "max_slots": 1, "exclusive": True, "execution_priority": "oldest_process"},
+    "limited": {"workers": 4, "max_slots": 2},
     "keyed": {"workers": 3, "max_per_key": 1, "execution_priority": "fair"},
     "Default": {"workers": 2},
 }
 SIZES = {"lock": (2, 3), "limited": (3, 4), "keyed": (2, 3, 4), "Default": (1, 2, 3)}
-KEYS = 12
+KEYS = 24
 # Most actions are short enough for look-ahead. The long ones are those that a fault catches in the act.
 SECONDS = {0: 700, 0.001: 290, 0.03: 9, 0.3: 1}
 
@@ -71,7 +71,7 @@ class Job(NamedTuple):
 def plan(random, actions):
     jobs = []
     while actions > 0:
-        (workflow,) = random.choices(list(WORKFLOWS), [12, 12, 1])
+        (workflow,) = random.choices(list(WORKFLOWS), [5, 5, 1])
         items = random.randint(5, 60)
         counts = {name: items if step.loop else 1 for name, step in WORKFLOWS[workflow].items()}
         jobs.append(Job(workflow, {name: _items(random, count) for name, count in counts.items()}))
