@@ -4,8 +4,11 @@ import json
 import logging
 import os
 import signal
+import sys
 import time
 from pathlib import Path
+
+from django.db import connection
 
 import sluiceway
 
@@ -64,3 +67,28 @@ def leak():
     print(token[7:])
     logging.error(token)
     raise ValueError(token)
+
+
+_hoard = []
+
+
+@sluiceway.task
+def hoard(megabytes):
+    _hoard.append(b"x" * (megabytes << 20))
+    return os.getpid()
+
+
+@sluiceway.task
+def version_of_changing():
+    return sys.modules["changing"].VERSION
+
+
+@sluiceway.task
+def database_backend(meet_in):
+    """The PostgreSQL process that serves this worker. It waits for a second worker to ask too."""
+    Path(meet_in, str(os.getpid())).mkdir(parents=True)
+    while len(os.listdir(meet_in)) < 2:
+        time.sleep(0.01)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_backend_pid()")
+        return cursor.fetchone()[0]
