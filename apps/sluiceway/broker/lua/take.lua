@@ -12,7 +12,10 @@ local reported = false
 local held = call('HGET', taken, worker)
 if held then
   local started, held_sequence = string.match(held, '(%S+) (%d+)$')
-  if held_sequence == sequence then return {'job', started, call('HGET', state, 'job:' .. worker)} end
+  -- A take may arrive late, on a connection that its worker has given up, and even claim an action.
+  if report == '' or tonumber(sequence) <= tonumber(held_sequence) then
+    return {'job', started, call('HGET', state, 'job:' .. worker)}
+  end
   reported = acked + call('RPUSH', reports, report)
   if not best or successors < best then best = successors end
   guard(queue, best, reported)
