@@ -11,6 +11,7 @@ from redis import RedisError
 
 from sluiceway.broker import bell
 from sluiceway.broker.connection import connect
+from sluiceway.broker.link import Stale
 from sluiceway.dispatcher.hosts import HostWatch
 from sluiceway.dispatcher.housekeeping import Housekeeper
 from sluiceway.dispatcher.lease import Lease
@@ -50,7 +51,7 @@ class Dispatcher:
                 self._lead_if_free()
             except (*DATABASE_OUTAGE, RedisError) as error:
                 self.outage.began(error)
-                if not isinstance(error, RedisError):
+                if not isinstance(error, Stale):
                     self.hosts = HostWatch()
             except Exception as error:
                 self._suspect(error)
@@ -65,14 +66,15 @@ class Dispatcher:
         with connect() as redis:
             redis.ping()  # One that cannot reach Redis must leave the lead to one that can.
         leads = self.lease.acquire()
-        self.outage.ended()
+        self.hosts.note_contact()
         if not leads:
+            self.outage.ended()
             return
         if self.offender:
             offender, self.offender = self.offender, None
             quarantine(*offender)
         self.term = Term(self.lease, self.hosts, self.stopping, self.careful_until)
-        self.term.serve()
+        self.term.serve(recovered=self.outage.ended)
 
     def _suspect(self, error: Exception) -> None:
         """A tick failed on its data. It is redone item by item; a second failure names the offender."""

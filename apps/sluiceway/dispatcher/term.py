@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from threading import Event
 
 from django.db import transaction
@@ -32,9 +33,10 @@ class Term:
         self.memory: Memory | None = None
         self.lag = 0.0
 
-    def serve(self) -> None:
+    def serve(self, recovered: Callable[[], None]) -> None:
         try:
             if memory := self._recover():
+                recovered()
                 self._dispatch(memory)
                 self._hand_over(memory)
         finally:
