@@ -1,8 +1,7 @@
 """A host's workers and the keepers that they are forked from."""
 
 import logging
-import os
-import time
+import signal
 from contextlib import suppress
 from typing import IO
 
@@ -16,15 +15,12 @@ from sluiceway.workers.seat import Seat
 
 logger = logging.getLogger(__name__)
 
-RELAUNCH_PAUSE = 2.0
-
 
 class Crew:
     def __init__(self, host_name: str, lock: IO[str]) -> None:
         self.host_name, self.lock = host_name, lock
-        self.keepers = [Keeper.fork()]  # New workers come from the last.
+        self.keepers = [Keeper.fork()]  # New workers come from the last. With none left, the host stops.
         self.seats: dict[int, Seat] = {}
-        self._next_launch = 0.0
 
     @property
     def living(self) -> list[Seat]:
@@ -32,8 +28,6 @@ class Crew:
 
     def spawn(self, row: Worker, generation: int) -> None:
         """Unless the keeper is still loading."""
-        if not self.keepers and time.monotonic() >= self._next_launch:
-            self.reload()
         if self.keepers and (keeper := self.keepers[-1]).ready:
             seat = self.seats[row.pk] = Seat(row.pk, row.queue_type_id, f"{self.host_name}/{row.pk}", keeper)
             seat.slate.generation = generation
@@ -71,21 +65,20 @@ class Crew:
             in_use = set() if all_of_them else {self.keepers[-1], *(seat.keeper for seat in self.living)}
             for keeper in [keeper for keeper in self.keepers if keeper not in in_use]:
                 self.keepers.remove(keeper)
-                keeper.pipe.close()
-                os.waitpid(keeper.pid, 0)
+                keeper.dismiss()
 
     def _lose(self, keeper: Keeper) -> None:
-        if keeper.ready:
-            logger.warning("The workers' keeper died. Its workers are replaced.")
-        else:
-            logger.error(
-                "The task code cannot be loaded. %s", "The old code stays." * (len(self.keepers) > 1)
-            )
+        was_newest = keeper is self.keepers[-1]
         self.keepers.remove(keeper)
-        keeper.pipe.close()
-        self._next_launch = time.monotonic() + (0 if keeper.ready else RELAUNCH_PAUSE)
+        code_is_broken = keeper.wait() != -signal.SIGKILL and not keeper.ready
+        if not code_is_broken:
+            logger.warning("The workers' keeper died. Its workers are replaced.")
+        elif self.keepers:
+            logger.error("The task code cannot be loaded. The old code stays.")
         while not tree.kill_descendants(spare=[other.pid for other in self.keepers]):
             logger.warning("Waiting for a process that an action started, and that cannot be killed.")
         for seat in self.living:
             if seat.keeper is keeper:
                 seat.bury("died with its keeper")
+        if was_newest and not code_is_broken:
+            self.reload()

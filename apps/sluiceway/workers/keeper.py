@@ -21,6 +21,7 @@ from redis import RedisError
 
 from sluiceway.broker import shifts
 from sluiceway.broker.connection import namespace
+from sluiceway.outages import DATABASE_OUTAGE, Outage
 from sluiceway.workers import execution, tree
 from sluiceway.workers.shift import Shift
 from sluiceway.workers.slate import Slate
@@ -46,6 +47,19 @@ class News(NamedTuple):
 
 
 READY = "ready"
+DATABASE_PAUSE = 0.5
+
+
+def knows_installation(outage: Outage | None = None) -> bool:
+    """Read, once, the one thing that workers need from the database. False while that is away."""
+    try:
+        namespace()
+    except DATABASE_OUTAGE as error:
+        if outage:
+            outage.began(error)
+        connections.close_all()
+        return False
+    return True
 
 
 def keep(supervisor: Connection) -> NoReturn:
@@ -53,14 +67,15 @@ def keep(supervisor: Connection) -> NoReturn:
         os.setsid()  # Ctrl-C then reaches only the supervisor, which drains.
         tree.adopt_orphans()
         execution.warm_up()
-        namespace()
+        while not knows_installation():
+            if supervisor.poll(DATABASE_PAUSE):
+                raise EOFError
         connections.close_all()
         gc.freeze()  # Or each worker's first collection would copy every page that it shares.
         _Keeper(supervisor).serve()
-    except (EOFError, ConnectionError):
-        pass
     except BaseException:
-        logger.exception("The workers' keeper failed.")
+        if not supervisor.poll():  # Otherwise its supervisor has left, which is how it normally ends.
+            logger.exception("The workers' keeper failed.")
     finally:
         signal.set_wakeup_fd(-1)  # Its socket is closed by now.
         while not tree.kill_descendants():

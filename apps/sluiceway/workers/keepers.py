@@ -1,6 +1,7 @@
 """The supervisor's hold on a keeper."""
 
 import os
+import signal
 import subprocess
 import sys
 from multiprocessing import Pipe
@@ -61,6 +62,16 @@ class Keeper:
     def spawn(self, order: Spawn, slate: int) -> None:
         self.pipe.send(order)
         send_handle(self.pipe, slate, self.pid)
+
+    def dismiss(self) -> None:
+        if not self.ready:
+            os.kill(self.pid, signal.SIGKILL)  # It does not read its pipe yet, and an import may hang.
+        self.wait()
+
+    def wait(self) -> int:
+        """Close its pipe, which ends it, and return its exit code."""
+        self.pipe.close()
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
     def news(self) -> News | None:
         """Raises EOFError or ConnectionError if the keeper has died."""

@@ -125,6 +125,7 @@ class Roster(Thread):
             with db.transaction.atomic():
                 self.host.save(force_insert=True)
                 Engine.announce_change()
+        if self.assignment.host_id != self.host.pk:
             self._review()  # Before the lease counts again, so that no seat of the old one is renewed.
         self.valid_until = inf if sql.is_sqlite() else asked_at + lease * 2 / 3
         self._next_renewal = asked_at + lease / 6
@@ -133,9 +134,12 @@ class Roster(Thread):
         self._retired |= seating.rebalance(self.host.pk, self.busy)
         seats = Worker.objects.filter(host=self.host.pk).in_bulk()
         retiring = {pk for pk, seat in seats.items() if seat.status == Worker.Status.RETIRING}
-        reloads = self.assignment.reloads + bool(retiring - self._retired)
-        self._retired = retiring
         strict = frozenset(QueueType.objects.filter(_LOCKS).values_list("pk", flat=True))
+        draining = Host.objects.filter(pk=self.host.pk).values_list("draining", flat=True).first()
+        # A host is drained for a deploy, so it comes back with the code that is on disk then.
+        resumed = self.host.draining and draining is False
+        reloads = self.assignment.reloads + bool(resumed or retiring - self._retired)
+        self._retired, self.host.draining = retiring, self.host.draining if draining is None else draining
         self.assignment = Assignment(self.host.pk, seats, reloads, strict)
         self.changed()
 

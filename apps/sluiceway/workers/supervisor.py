@@ -10,20 +10,19 @@ from secrets import token_hex
 from threading import Event
 from typing import IO
 
-from django import db
 from redis import RedisError
 
 from sluiceway import locks
 from sluiceway.broker import bell, shifts
-from sluiceway.broker.connection import namespace
 from sluiceway.broker.messages import Report, Result, Verdict
 from sluiceway.broker.supervising import HostLink
 from sluiceway.conf import options
-from sluiceway.outages import DATABASE_OUTAGE, Outage
+from sluiceway.outages import Outage
 from sluiceway.queues.models import Host, Worker
 from sluiceway.stopping import stop_on_signals
 from sluiceway.workers import tree
 from sluiceway.workers.crew import Crew
+from sluiceway.workers.keeper import DATABASE_PAUSE, knows_installation
 from sluiceway.workers.keepers import Keeper
 from sluiceway.workers.roster import Roster, new_host
 from sluiceway.workers.seat import Seat
@@ -43,22 +42,21 @@ NOT_DRAINED = Result(Verdict.LOST, error="Its supervisor was stopped, and it did
 
 def run(queue_names: list[str], max_workers: int | None) -> None:
     outage = Outage(logger, "The supervisor")
-    while True:
-        try:
-            namespace()
-            break
-        except DATABASE_OUTAGE as error:
-            outage.began(error)
-            db.connection.close()
-            time.sleep(0.5)
+    while not knows_installation(outage):
+        time.sleep(DATABASE_PAUSE)
+    outage.ended()
     host = new_host(token_hex(12), queue_names, max_workers)
     lock = locks.acquire(host.token)
     assert lock
     tree.adopt_orphans()
     with lock:
-        signed_off = Supervisor(host, lock).serve()
+        supervisor = Supervisor(host, lock)
+        signed_off = supervisor.serve()
     if signed_off:
         locks.remove(host.token)
+    if supervisor.failure:
+        logger.error(supervisor.failure)
+        raise SystemExit(1)
 
 
 class Supervisor:
@@ -73,11 +71,18 @@ class Supervisor:
         self.generation = self.reloads = 0
         self.buried: set[int] = set()  # Seats whose rows may still be there.
         self.next_weighing = 0.0
+        self.failure = ""
 
     def serve(self) -> bool:
-        self.roster.start()
+        """Returns whether the host has left no row behind."""
         try:
-            while not self.stopping.is_set() and self.roster.is_alive():
+            # Seats are claimed only once they can be filled, or they would be kept from other hosts.
+            while self._may_go_on() and not self.crew.keepers[-1].ready:
+                self._listen(IDLE_POLL)
+            if not self._may_go_on():
+                return True
+            self.roster.start()
+            while self._may_go_on():
                 self._turn()
             self._drain()
         finally:
@@ -86,6 +91,13 @@ class Supervisor:
         self.roster.wake.set()
         self.roster.join(COMMIT_WAIT)
         return self.roster.signed_off
+
+    def _may_go_on(self) -> bool:
+        if not self.crew.keepers:
+            self.failure = "The task code cannot be loaded. Correct it, and start the workers again."
+        elif self.roster.ident and not self.roster.is_alive():
+            self.failure = "The supervisor has lost touch with the database for good. Start it again."
+        return not (self.failure or self.stopping.is_set())
 
     def _drain(self) -> None:
         self.roster.draining = True
@@ -127,7 +139,10 @@ class Supervisor:
         calm = self.generation and not any(
             s.dead or s.slate.retire or s.slate.glimpse() for s in self.crew.seats.values()
         )
-        for source in wait([self.woken, *self.crew.keepers], IDLE_POLL if calm else BUSY_POLL):  # type: ignore[list-item]
+        self._listen(IDLE_POLL if calm else BUSY_POLL)
+
+    def _listen(self, seconds: float) -> None:
+        for source in wait([self.woken, *self.crew.keepers], seconds):  # type: ignore[list-item]
             if not isinstance(source, Keeper):
                 self.woken.recv(4096)
             elif (born := self.crew.listen(source)) and born.process:
@@ -152,7 +167,8 @@ class Supervisor:
         if (most := options().worker_memory) and time.monotonic() >= self.next_weighing:
             self.next_weighing = time.monotonic() + WEIGH_EVERY
             for seat in crew.living:
-                if not seat.slate.retire and (size := seat.megabytes()) > most:
+                # Replacing one that has run nothing would gain nothing, and never end.
+                if seat.slate.sequence and not seat.slate.retire and (size := seat.megabytes()) > most:
                     logger.info("Worker %s has grown to %d MB, and is replaced.", seat.slate.worker, size)
                     seat.slate.ask_to_retire()
 
