@@ -5,32 +5,22 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.html import format_html
 
 from sluiceway.admin import action_verbs as verbs
 from sluiceway.admin import logs
 from sluiceway.admin.base import View
-from sluiceway.admin.display import NOTHING, anchor, badge, excerpt, moment, url
+from sluiceway.admin.display import NOTHING, action_status, anchor, excerpt, moment, url
 from sluiceway.admin.filters import ByQueueType, ChoiceFilter, NamedFilter, by_choice
 from sluiceway.admin.listing import ListAdmin
 from sluiceway.admin.timeline import Times
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action, Process
-from sluiceway.states import LIVE_ACTION, RETRYABLE_ACTION, SLEEPING_KINDS, ActionState, Sleep
+from sluiceway.states import LIVE_ACTION, RETRYABLE_ACTION, SLEEPING_KINDS, ActionState
 from sluiceway.workflows.models import Workflow, WorkflowVersion
 
 SHOWN_CHARACTERS = 20_000
 SHOWN_ATTEMPTS = 50
 FINISHED = "finished"
-SLEEPS = {
-    Sleep.DELAY: "Delayed",
-    Sleep.RETRY: "Will retry",
-    Sleep.UNTIL: "Will repeat",
-    Sleep.SIGNAL: "Awaits a signal",
-    Sleep.APPROVAL: "Awaits approval",
-    Sleep.CHILD: "Awaits its child",
-    Sleep.PLACE: "Awaits admission",
-}
 
 
 class ByState(ChoiceFilter):
@@ -52,13 +42,6 @@ class ByWorkflow(NamedFilter):
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         versions = WorkflowVersion.objects.filter(workflow__in=self.ids()).values("pk")
         return queryset.filter(version__in=versions) if self.ids() else queryset
-
-
-def status(action: Action) -> str:
-    if action.superseded_by:
-        return format_html('{} <span class="sw-quiet">replaced by a retry</span>', badge(action.state))
-    sleeps = action.state == ActionState.SLEEPING and action.sleep
-    return badge(action.state, SLEEPS[Sleep(action.sleep)] if sleeps else "")
 
 
 @admin.register(Action)
@@ -119,7 +102,7 @@ class ActionAdmin(ListAdmin):
             "children": action.children.select_related("workflow")
             .defer("input")
             .order_by("-pk")[:SHOWN_ATTEMPTS],
-            "marks": [status(action)],
+            "marks": [action_status(action)],
             "buttons": self.row_buttons(request, action),
         }
         final = action.state in (ActionState.SUCCEEDED, ActionState.SKIPPED)
@@ -148,7 +131,8 @@ class ActionAdmin(ListAdmin):
     @admin.display(description="process")
     def of_process(self, action: Action) -> str:
         return anchor(
-            url(Process, "change", action.process_id), f"{action.version.workflow} {action.process_id}"
+            url(Process, "change", action.process_id),
+            f"{action.version.workflow}\N{NO-BREAK SPACE}{action.process_id}",
         )
 
     @admin.display(description="queue type")
@@ -156,7 +140,7 @@ class ActionAdmin(ListAdmin):
         return NOTHING if action.kind in SLEEPING_KINDS else str(action.queue_type)
 
     def status(self, action: Action) -> str:
-        return status(action)
+        return action_status(action)
 
     def started(self, action: Action) -> str:
         return moment(action.started_at)

@@ -12,6 +12,9 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
+from sluiceway.processes.models import Action
+from sluiceway.states import ActionState, Sleep
+
 NOTHING = "\N{EN DASH}"
 
 # Each state's sign and tone. The sign and the word carry the meaning; the tone's colour only helps.
@@ -37,6 +40,17 @@ LOOKS = {
 }
 
 
+SLEEPS = {
+    Sleep.DELAY: "Delayed",
+    Sleep.RETRY: "Will retry",
+    Sleep.UNTIL: "Will repeat",
+    Sleep.SIGNAL: "Awaits a signal",
+    Sleep.APPROVAL: "Awaits approval",
+    Sleep.CHILD: "Awaits its child",
+    Sleep.PLACE: "Awaits admission",
+}
+
+
 def look(state: str) -> tuple[str, str]:
     return LOOKS.get(state, ("\N{WHITE DIAMOND}", "none"))
 
@@ -48,6 +62,21 @@ def badge(state: str, word: str = "") -> SafeString:
         tone,
         sign,
         word or state.replace("_", " ").capitalize(),
+    )
+
+
+def action_word(action: Action) -> str:
+    """Its state or, while it sleeps, what it waits for."""
+    sleeps = action.state == ActionState.SLEEPING and action.sleep
+    return SLEEPS[Sleep(action.sleep)] if sleeps else action.state.capitalize()
+
+
+def action_status(action: Action) -> str:
+    state = badge(action.state, action_word(action))
+    return (
+        format_html('{} <span class="sw-quiet">replaced by a retry</span>', state)
+        if action.superseded_by
+        else state
     )
 
 

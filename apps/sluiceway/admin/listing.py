@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.contrib.admin.utils import quote, unquote
+from django.contrib.admin.utils import unquote
 from django.contrib.admin.views.main import ChangeList
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import models
@@ -14,7 +14,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
-from django.utils.http import urlencode
 from django.utils.text import capfirst
 
 from sluiceway.admin import asking
@@ -104,13 +103,7 @@ class ListAdmin(ScopedAdmin):
         return isinstance(self.opts.pk, models.IntegerField)
 
     def button(self, request: HttpRequest, verb: type[Verb], row: Any = None, short: bool = False) -> Button:
-        address = url(self.model, verb.name, *([] if row is None else [quote(row.pk)]))
-        if verb.asks:
-            address += f"?{urlencode({'next': request.get_full_path()})}"
-        elif verb.reach & Reach.IN_VIEW:
-            address += f"?{request.GET.urlencode()}"
-        label = verb.short_label if short else verb.label
-        return Button(label, address, not verb.asks, verb.danger, verb.primary and not short)
+        return verb.button(request, self.model, row, short)
 
     def list_buttons(self, request: HttpRequest) -> list[Button]:
         verbs = [verb for verb in self.verbs if verb.reach & (Reach.IN_VIEW | Reach.NO_ROWS)]

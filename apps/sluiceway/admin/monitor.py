@@ -56,7 +56,6 @@ class MonitorAdmin(PartOfActions):
         queue_types = list(actor.visible(QueueType))
         states = live.states(queue_types)
         running = super().get_queryset(request).filter(state=ActionState.RUNNING)[:RUNNING_SHOWN]
-        queue_list: Any = self.admin_site.get_model_admin(QueueType)
         verbs = [queue_verbs.StartQueue, queue_verbs.StopQueue, queue_verbs.Modify]
         groups = [
             {
@@ -66,7 +65,7 @@ class MonitorAdmin(PartOfActions):
                 "slots": slots_in_use(states[row.pk]),
                 "running": [action for action in running if action.queue_type_id == row.pk],
                 "buttons": [
-                    queue_list.button(request, verb, row)
+                    verb.button(request, QueueType, row)
                     for verb in verbs
                     if verb.allowed(request) and verb.applies(row)
                 ],

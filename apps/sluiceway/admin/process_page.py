@@ -8,14 +8,24 @@ from django.db.models import Count, Max, Min, QuerySet
 from django.http import HttpRequest
 
 from sluiceway.admin import logs
-from sluiceway.admin.display import excerpt, url
+from sluiceway.admin.action_verbs import Approve, Reject, Retry, RunNow, Skip
+from sluiceway.admin.display import action_word, excerpt, url
 from sluiceway.admin.graph import Node, lay_out
 from sluiceway.admin.scope import may
 from sluiceway.admin.timeline import Axis, Times
+from sluiceway.admin.verbs import Verb
 from sluiceway.processes.models import Action, Process
 from sluiceway.processes.tally import Tally, unpack
 from sluiceway.queues.models import QueueType
-from sluiceway.states import LIVE_ACTION, RETRYABLE_ACTION, SLEEPING_KINDS, ActionState, Outcome, StepState
+from sluiceway.states import (
+    ENDED_PROCESS,
+    LIVE_ACTION,
+    RETRYABLE_ACTION,
+    SLEEPING_KINDS,
+    ActionState,
+    Outcome,
+    StepState,
+)
 from sluiceway.workflows.plan import Step, plan_of
 
 ITEMS_LISTED = 25  # A longer loop shows as a summary.
@@ -109,8 +119,11 @@ def context(request: HttpRequest, process: Process) -> dict[str, Any]:
     failures_shown = list(failures.order_by("transition", "index")[:SHOWN])
     watched = _watched(failures_shown, steps, current) if linked else None
     stored = Process.objects.values("queues", text=excerpt("input", INPUT_CHARACTERS)).get(pk=process.pk)
+    _offer(request, failures_shown if process.state not in ENDED_PROCESS else [], Retry, Skip)
+    _offer(request, [line.action for line in lines if line.action], Approve, Reject, RunNow)
     return {
         "process": process,
+        "long_loop": any(each.counts.total() > ITEMS_LISTED for each in steps),
         "version": plan_of(process.version_id).number,
         "graph": lay_out(_node(each, queue_names) for each in steps),
         "steps": steps,
@@ -130,6 +143,15 @@ def context(request: HttpRequest, process: Process) -> dict[str, Any]:
         "events": process.events.order_by("-pk")[:SHOWN] if may(request, "view_event") else (),
         "linked": linked,
     }
+
+
+def _offer(request: HttpRequest, actions: list[Any], *verbs: type[Verb]) -> None:
+    """Give each action the buttons of those verbs that apply to it."""
+    allowed = [verb for verb in verbs if may(request, "view_action") and verb.allowed(request)]
+    for action in actions:
+        action.buttons = [
+            verb.button(request, Action, action, short=True) for verb in allowed if verb.applies(action)
+        ]
 
 
 def _progress(process: Process, current: QuerySet[Action]) -> list[Progress]:
@@ -174,9 +196,11 @@ def _node(each: Progress, queue_names: dict[int, str]) -> Node:
     step, state = each.step, each.line.state
     queue_type = each.groups[0]["queue_type"] if each.groups else step.queue_type_id
     where = None if step.kind in SLEEPING_KINDS or queue_type is None else queue_names.get(queue_type)
-    note = state.capitalize() or "Not reached"
-    if each.tally and each.loop:
-        note += f" {each.done:,}/{each.tally.total:,}"
+    note = action_word(each.line.action) if each.line.action else state.capitalize() or "Not reached"
+    if each.tally and each.loop and state in TELLING:
+        note += f", {100 * each.done // each.tally.total}% done"
+    elif each.loop and state in RETRYABLE_ACTION and each.counts[state]:
+        note = f"{each.counts[state]:,} {state}"
     return Node(
         step.name,
         step.after,

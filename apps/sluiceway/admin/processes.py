@@ -111,7 +111,7 @@ class ProcessAdmin(ListAdmin):
     def name(self, process: Process) -> str:
         name = anchor(url(Process, "change", process.pk), process.workflow)
         return format_html(
-            '{} <span class="sw-quiet">{}</span>', name, Truncator(process.key or "").chars(40)
+            '{} <div class="sw-quiet sw-text">{}</div>', name, Truncator(process.key or "").chars(40)
         )
 
     def status(self, process: Process) -> str:

@@ -7,11 +7,14 @@ from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 from django import forms
-from django.db.models import QuerySet
+from django.contrib.admin.utils import quote
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.http import urlencode
 
 from sluiceway.admin.base import ScopedAdmin
+from sluiceway.admin.display import url
 from sluiceway.admin.scope import actor_of, may
 from sluiceway.processes.models import Order
 
@@ -73,6 +76,17 @@ class Verb:
     def applies(row: Any) -> bool:
         """Whether to offer its button. The operation alone decides whether it is carried out."""
         return True
+
+    @classmethod
+    def button(cls, request: HttpRequest, model: type[Model], row: Any = None, short: bool = False) -> Button:
+        """`model` is the one whose admin has this verb."""
+        address = url(model, cls.name, *([] if row is None else [quote(row.pk)]))
+        if cls.asks:
+            address += f"?{urlencode({'next': request.get_full_path()})}"
+        elif cls.reach & Reach.IN_VIEW:
+            address += f"?{request.GET.urlencode()}"
+        label = (short and cls.short_label) or cls.label
+        return Button(label, address, not cls.asks, cls.danger, cls.primary and not short)
 
     @cached_property
     def row(self) -> Any:

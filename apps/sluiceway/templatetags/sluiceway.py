@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.template import RequestContext
 
-from sluiceway.admin import actions, display, paging
+from sluiceway.admin import display, paging
 from sluiceway.admin.scope import actor_or_none, may
 from sluiceway.broker import bell
 from sluiceway.operations.access import several_clients
@@ -16,7 +16,7 @@ register = template.Library()
 for function in (display.as_text, display.badge, display.link, display.look, display.moment, display.since):
     register.filter(function.__name__, function)
 register.filter("spell_count", paging.spell_count)
-register.filter("action_status", actions.status)
+register.filter("action_status", display.action_status)
 register.simple_tag(display.meter)
 
 
