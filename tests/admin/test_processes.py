@@ -177,6 +177,7 @@ def test_select_all_reaches_past_the_page_but_not_what_came_after_the_question(
     page = admin.open(Process, state="queued")
     assert page.find(".//p[@class='paginator']/span")[0].endswith("50 of 55+")
     assert page.press("Next \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}").rows
+    assert admin.open(Process, state="queued", p=9).find(".//p[@class='paginator']/span")[0].startswith("51")
     assert len(page.press("Export").source.splitlines()) == 71
 
     question = page.act("Cancel", first, select_across=1)
@@ -208,6 +209,8 @@ def test_only_the_group_sees_and_decides_its_approvals(staff, deploy, start, reh
     member, operator = staff(groups=["Approvers"]), staff(groups=["Operator"])
 
     assert operator.open(Approval).rows == []
+    assert "Approve" not in operator.open(yes).buttons
+    assert "Approve" in staff(groups=["Viewer", "Approvers"]).open(yes).buttons
     assert operator.open(Action, "approve", yes.actions.get().pk).press("Approve").status == 403
     assert member.open(Approval).column("Message") == ["Ship 1?", "Ship 2?"]
     member.open(Approval).press("Approve").press("Approve")

@@ -132,6 +132,17 @@ def test_deploy_shows_the_diff_and_an_older_version_is_published_again(admin, sy
     assert workflows.diff(system, chain, 1, 3) == ""
 
 
+def test_deploy_publishes_only_the_diff_that_it_showed(admin, chain):
+    question = admin.open(transition("a")).press("Save", delay="9s").press("Deploy")
+    admin.open(transition("c")).press("Save", delay="7s")
+
+    again = question.press("Deploy")
+
+    assert "edited meanwhile" in again.messages
+    assert "+ delay: 7s" in again.text
+    assert "as version 2" in again.press("Deploy").messages
+
+
 def test_a_schedule_shows_its_next_firings(admin, chain):
     form = admin.open(chain).press("Add trigger")
 

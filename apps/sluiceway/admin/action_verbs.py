@@ -7,7 +7,7 @@ from django.db.models import Count
 from django.http import HttpRequest
 
 from sluiceway.admin.process_verbs import consequences, tallied
-from sluiceway.admin.scope import actor_or_none
+from sluiceway.admin.scope import actor_of, actor_or_none, groups_of
 from sluiceway.admin.verbs import Answer, Point, Reach, Verb
 from sluiceway.operations import actions, exports, retries
 from sluiceway.processes.models import Action, Process
@@ -87,7 +87,12 @@ class Approve(Verb):
     def allowed(cls, request: HttpRequest) -> bool:
         """Membership of the approval's group stands in for a permission. The operation checks which group."""
         actor = actor_or_none(request)
-        return bool(actor and not actor.oversees and (actor.unrestricted or actor.user.groups.exists()))
+        return bool(actor and not actor.oversees and (actor.unrestricted or groups_of(request)))
+
+    @classmethod
+    def offered(cls, request: HttpRequest, row: Action) -> bool:
+        member = cls.allowed(request) and (actor_of(request).unrestricted or row.awaited in groups_of(request))
+        return member and cls.applies(row)
 
     @staticmethod
     def applies(row: Action) -> bool:

@@ -3,45 +3,24 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.html import format_html
 
 from sluiceway.admin import action_verbs as verbs
 from sluiceway.admin import logs
+from sluiceway.admin.action_filters import FINISHED, ActionRows, ByQueue, ByState, ByWorkflow
 from sluiceway.admin.base import View
 from sluiceway.admin.display import NOTHING, action_status, anchor, excerpt, moment, url
-from sluiceway.admin.filters import ByQueueType, ChoiceFilter, NamedFilter, by_choice
 from sluiceway.admin.listing import ListAdmin
 from sluiceway.admin.timeline import Times
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action, Process
-from sluiceway.states import LIVE_ACTION, RETRYABLE_ACTION, SLEEPING_KINDS, ActionState
-from sluiceway.workflows.models import Workflow, WorkflowVersion
+from sluiceway.states import SLEEPING_KINDS, ActionState
+from sluiceway.workflows.models import WorkflowVersion
 
 SHOWN_CHARACTERS = 20_000
 SHOWN_ATTEMPTS = 50
-FINISHED = "finished"
-
-
-class ByState(ChoiceFilter):
-    title = parameter_name = "state"
-    options = by_choice("state", "state", ActionState.choices()).options | {
-        "broken": ("Failed or interrupted", Q(state__in=RETRYABLE_ACTION)),
-        FINISHED: ("All finished", ~Q(state__in=LIVE_ACTION)),
-    }
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        # What a retry has replaced did run, so it is among the executions, and in no other list.
-        rows = super().queryset(request, queryset)
-        return rows if self.value() == FINISHED else rows.filter(superseded_by=0)
-
-
-class ByWorkflow(NamedFilter):
-    title, parameter_name, model, field = "workflow", "workflow", Workflow, "version"
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        versions = WorkflowVersion.objects.filter(workflow__in=self.ids()).values("pk")
-        return queryset.filter(version__in=versions) if self.ids() else queryset
 
 
 @admin.register(Action)
@@ -52,9 +31,9 @@ class ActionAdmin(ListAdmin):
         *(verbs.Retry, verbs.Approve, verbs.Reject, verbs.RunNow),
         *(verbs.IgnoreQueue, verbs.Skip, verbs.ExportActions),
     ]
-    list_display = ["number", "name", "of_process", "queue", "status", "started", "waited", "ran"]
+    list_display = ["number", "name", "queue", "status", "started", "waited", "ran"]
     list_display_links = None
-    list_filter = [ByState, ByQueueType, ByWorkflow]
+    list_filter = [ByState, ByQueue, ByWorkflow]
     lookups = ["process", "transition"]
     ordering = ["-id"]
     sortable_by = ["number"]  # Any other order would sort every row there is.
@@ -70,6 +49,9 @@ class ActionAdmin(ListAdmin):
         versions = WorkflowVersion.objects.select_related("workflow").only("number", "workflow__name")
         rows = super().get_queryset(request).defer("input", "output", "traceback")
         return rows.prefetch_related("queue_type", Prefetch("version", versions))
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ActionRows]:
+        return ActionRows
 
     def list_context(self, request: HttpRequest, rows: list[Any]) -> dict[str, Any]:
         context = super().list_context(request, rows)
@@ -126,7 +108,10 @@ class ActionAdmin(ListAdmin):
 
     @admin.display(description="action")
     def name(self, action: Action) -> str:
-        return anchor(url(Action, "change", action.pk), action)
+        name = anchor(url(Action, "change", action.pk), action)
+        return format_html(
+            '<span class="sw-text">{}</span> <div class="sw-quiet">of {}</div>', name, self.of_process(action)
+        )
 
     @admin.display(description="process")
     def of_process(self, action: Action) -> str:

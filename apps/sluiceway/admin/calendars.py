@@ -4,7 +4,9 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any
 
+from django import forms
 from django.contrib import admin
+from django.db import models
 from django.utils import timezone
 
 from sluiceway.admin.editing import Delete, EditableAdmin
@@ -42,6 +44,7 @@ class CalendarAdmin(EditableAdmin):
     lead = "A calendar is a set of days, such as business days. Time windows and schedules can keep to one."
     verbs = [DeleteCalendars]
     form = CalendarForm
+    formfield_overrides = {models.TextField: {"widget": forms.Textarea({"rows": 4, "cols": 30})}}
     fields = ["name", "weekdays", "country", "included", "excluded"]
     list_display = ["name", "days", "country", "next_days"]
 

@@ -114,8 +114,8 @@ class ListAdmin(ScopedAdmin):
         return buttons
 
     def row_buttons(self, request: HttpRequest, row: Any) -> list[Button]:
-        verbs = [verb for verb in self.verbs if verb.reach & Reach.ONE and verb.allowed(request)]
-        return [self.button(request, verb, row) for verb in verbs if verb.applies(row)]
+        verbs = [verb for verb in self.verbs if verb.reach & Reach.ONE and verb.offered(request, row)]
+        return [self.button(request, verb, row) for verb in verbs]
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         # Without the site's own actions, since a host's would change rows behind the engine's back.

@@ -9,10 +9,11 @@ from django.utils.html import format_html
 from django.utils.text import Truncator
 
 from sluiceway.admin import action_verbs, queue_verbs
+from sluiceway.admin.action_filters import ByQueue
 from sluiceway.admin.actions import ActionAdmin
 from sluiceway.admin.base import View
 from sluiceway.admin.display import moment, url
-from sluiceway.admin.filters import ByQueueType, by_choice
+from sluiceway.admin.filters import by_choice
 from sluiceway.admin.listing import ListAdmin
 from sluiceway.admin.queue_types import slots_in_use, status_badge
 from sluiceway.admin.scope import actor_of, may
@@ -33,7 +34,7 @@ class PartOfActions(ActionAdmin):
 class MonitorAdmin(PartOfActions):
     when_empty = "No action is running, waiting or sleeping."
     verbs = [action_verbs.RunNow, action_verbs.IgnoreQueue, action_verbs.Skip, action_verbs.ExportActions]
-    list_filter = [by_choice("state", "state", [(s, s.capitalize()) for s in LIVE_ACTION]), ByQueueType]
+    list_filter = [by_choice("state", "state", [(s, s.capitalize()) for s in LIVE_ACTION]), ByQueue]
     ordering = ["id"]
 
     def pages(self) -> dict[str, tuple[str, View]]:
@@ -67,7 +68,7 @@ class MonitorAdmin(PartOfActions):
                 "buttons": [
                     verb.button(request, QueueType, row)
                     for verb in verbs
-                    if verb.allowed(request) and verb.applies(row)
+                    if verb.offered(request, row)
                 ],
             }
             for row in queue_types

@@ -23,3 +23,7 @@ class BoundedPaginator(Paginator):  # type: ignore[type-arg]
     def count(self) -> int:
         assert isinstance(self.object_list, QuerySet)
         return bounded_count(self.object_list)
+
+    def validate_number(self, number: Any) -> int:
+        # A live list shrinks under its reader, who then gets its last page.
+        return max(1, min(int(number), self.num_pages))

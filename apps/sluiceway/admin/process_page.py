@@ -147,11 +147,9 @@ def context(request: HttpRequest, process: Process) -> dict[str, Any]:
 
 def _offer(request: HttpRequest, actions: list[Any], *verbs: type[Verb]) -> None:
     """Give each action the buttons of those verbs that apply to it."""
-    allowed = [verb for verb in verbs if may(request, "view_action") and verb.allowed(request)]
-    for action in actions:
-        action.buttons = [
-            verb.button(request, Action, action, short=True) for verb in allowed if verb.applies(action)
-        ]
+    for action in actions if may(request, "view_action") else ():
+        offered = [verb for verb in verbs if verb.offered(request, action)]
+        action.buttons = [verb.button(request, Action, action, short=True) for verb in offered]
 
 
 def _progress(process: Process, current: QuerySet[Action]) -> list[Progress]:

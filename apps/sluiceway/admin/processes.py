@@ -174,7 +174,8 @@ class NeedsAttentionAdmin(PartOfProcesses):
     list_filter = [ByWorkflow]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(needs_attention=True)
+        # As a subquery, or SQLite prefers the index by client, and reads all its processes.
+        return super().get_queryset(request).filter(pk__in=Process.objects.filter(needs_attention=True))
 
     def enrich(self, request: HttpRequest, rows: list[Any]) -> None:
         super().enrich(request, rows)

@@ -146,9 +146,6 @@ class QueueTypeAdmin(EditableAdmin):
         if change and queue_type.exclusive:
             queue_types.save(actor, queue_type)
 
-    def construct_change_message(self, *args: Any, **kwargs: Any) -> Any:
-        return []
-
     @admin.display(ordering="stopped")
     def status(self, row: Any) -> str:
         return status_badge(row.state)

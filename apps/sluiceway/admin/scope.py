@@ -44,6 +44,13 @@ def actor_or_none(request: HttpRequest) -> Actor | None:
         return None
 
 
+def groups_of(request: HttpRequest) -> set[str]:
+    known = vars(request)
+    if "sluiceway_groups" not in known:
+        known["sluiceway_groups"] = set(actor_of(request).user.groups.values_list("name", flat=True))
+    return set(known["sluiceway_groups"])
+
+
 def may(request: HttpRequest, permission: str) -> bool:
     actor = actor_or_none(request)
     return bool(actor and permission in rights() and actor.may(permission))

@@ -17,6 +17,7 @@ from sluiceway.operations import starting
 from sluiceway.processes.models import Process
 from sluiceway.queues.models import QueueType
 from sluiceway.states import SLEEPING_KINDS, Kind, Priority
+from sluiceway.workflows.files.writing import write
 from sluiceway.workflows.form_fields import Box, DataField, TextField
 from sluiceway.workflows.models import Workflow, WorkflowVersion
 from sluiceway.workflows.plan import plan_of
@@ -47,9 +48,20 @@ def field_for(name: str, schema: Any, required: bool) -> forms.Field:
         return forms.IntegerField(**common)
     if kind == "number":
         return NumberField(**common)
-    # An empty list is a value, though Django would take it for a missing one.
-    common |= {"required": False, "help_text": f"{common['help_text']} As YAML or JSON.".strip()}
-    return DataField(widget=Box(), **common)
+    field = DataField(widget=Box(), **common)
+    field.empty_values = [None]  # Django would take an empty list for a missing value.
+    field.help_text = f"{field.help_text} As YAML or JSON.".strip()
+    field.widget.attrs["placeholder"] = write(_outline(schema))[:500]
+    return field
+
+
+def _outline(schema: Any) -> Any:
+    """The shape of a value, with the names of types in place of the parts."""
+    if not isinstance(schema, dict):
+        return "any"
+    if properties := schema.get("properties"):
+        return {name: _outline(part) for name, part in properties.items()}
+    return [_outline(schema.get("items"))] if schema.get("type") == "array" else schema.get("type", "any")
 
 
 def _spell(value: Any) -> str:

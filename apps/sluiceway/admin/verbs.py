@@ -78,6 +78,10 @@ class Verb:
         return True
 
     @classmethod
+    def offered(cls, request: HttpRequest, row: Any) -> bool:
+        return cls.allowed(request) and cls.applies(row)
+
+    @classmethod
     def button(cls, request: HttpRequest, model: type[Model], row: Any = None, short: bool = False) -> Button:
         """`model` is the one whose admin has this verb."""
         address = url(model, cls.name, *([] if row is None else [quote(row.pk)]))

@@ -8,7 +8,12 @@ from sluiceway.states import SLEEPING_KINDS, Kind, Outcome
 from sluiceway.workflows.models import Transition
 from sluiceway.workflows.words import kind_of
 
-TRAITS = {"for_each": "loop", "when": "if", "until": "repeats", "retries": "retries"}
+OUTCOMES = {
+    Outcome.NOT_FAILED.value: "unless failed",
+    Outcome.FAILURE.value: "on failure",
+    Outcome.ANY.value: "always",
+}
+TRAITS = {"for_each": "loop", "when": "conditional", "until": "repeats", "retries": "retries"}
 
 
 def of_definition(definition: dict[str, Any], links: dict[str, int] | None = None) -> Graph:
@@ -22,11 +27,11 @@ def _node(section: dict[str, Any], workflows_queue: str | None, links: dict[str,
     name, kind = section["name"], kind_of(section)
     queue = section.get("queue")
     if kind not in SLEEPING_KINDS:
-        queue = queue or workflows_queue or "default queue"
+        queue = queue or workflows_queue or "default"
     elif kind is not Kind.WORKFLOW:
         queue = None
     outcome = "" if section.get("outcome", Outcome.SUCCESS) == Outcome.SUCCESS else section["outcome"]
-    traits = [f"on {outcome.replace('_', ' ')}"] if outcome else []
+    traits = [OUTCOMES[outcome]] if outcome else []
     return Node(
         name,
         [str(earlier) for earlier in section.get("after", ())],

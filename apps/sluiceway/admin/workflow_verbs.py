@@ -1,6 +1,7 @@
 """The verbs on workflows."""
 
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 from django import forms
@@ -50,7 +51,14 @@ class Deploy(ShowsDiff):
             return [Point(f"The draft says the same as version {self.row.current_version.number}.")]
         return [Point("New processes start on the new version, which differs as shown. Others keep theirs.")]
 
+    def fields(self) -> dict[str, forms.Field]:
+        digest = sha256(self.diff.encode()).hexdigest()
+        return {"seen": forms.CharField(widget=forms.HiddenInput, required=False, initial=digest)}
+
     def run(self, values: dict[str, Any]) -> Answer:
+        if values["seen"] not in ("", self.fields()["seen"].initial):
+            messages.error(self.request, "The draft was edited meanwhile, so nothing was deployed. Look again.")
+            return HttpResponseRedirect(url(Workflow, self.name, self.row.pk, next=url(Workflow, "change", self.row.pk)))
         return str(workflows.deploy(self.actor, self.row))
 
 
