@@ -1,4 +1,9 @@
 from django.apps import AppConfig
+from django.contrib.admin.apps import SimpleAdminConfig
+
+
+class AdminConfig(SimpleAdminConfig):
+    default_site = f"{__package__}.menu.Site"
 
 
 class TokensConfig(AppConfig):

@@ -40,7 +40,7 @@ INSTALLED_APPS = [
     "sluiceway.workflows",
     "sluiceway.processes",
     # Its pages are imported with the URLs, so that commands and workers start without them.
-    "django.contrib.admin.apps.SimpleAdminConfig",
+    f"{__package__}.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

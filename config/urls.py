@@ -4,8 +4,6 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 admin.autodiscover()
-admin.site.site_header = admin.site.site_title = "Sluiceway"
-admin.site.site_url = None
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

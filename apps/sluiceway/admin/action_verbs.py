@@ -91,7 +91,9 @@ class Approve(Verb):
 
     @classmethod
     def offered(cls, request: HttpRequest, row: Action) -> bool:
-        member = cls.allowed(request) and (actor_of(request).unrestricted or row.awaited in groups_of(request))
+        member = cls.allowed(request) and (
+            actor_of(request).unrestricted or row.awaited in groups_of(request)
+        )
         return member and cls.applies(row)
 
     @staticmethod

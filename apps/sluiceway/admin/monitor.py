@@ -66,9 +66,7 @@ class MonitorAdmin(PartOfActions):
                 "slots": slots_in_use(states[row.pk]),
                 "running": [action for action in running if action.queue_type_id == row.pk],
                 "buttons": [
-                    verb.button(request, QueueType, row)
-                    for verb in verbs
-                    if verb.offered(request, row)
+                    verb.button(request, QueueType, row) for verb in verbs if verb.offered(request, row)
                 ],
             }
             for row in queue_types

@@ -57,8 +57,12 @@ class Deploy(ShowsDiff):
 
     def run(self, values: dict[str, Any]) -> Answer:
         if values["seen"] not in ("", self.fields()["seen"].initial):
-            messages.error(self.request, "The draft was edited meanwhile, so nothing was deployed. Look again.")
-            return HttpResponseRedirect(url(Workflow, self.name, self.row.pk, next=url(Workflow, "change", self.row.pk)))
+            messages.error(
+                self.request, "The draft was edited meanwhile, so nothing was deployed. Look again."
+            )
+            return HttpResponseRedirect(
+                url(Workflow, self.name, self.row.pk, next=url(Workflow, "change", self.row.pk))
+            )
         return str(workflows.deploy(self.actor, self.row))
 
 
