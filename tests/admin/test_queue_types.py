@@ -39,7 +39,7 @@ def test_a_seventh_worker_on_28_vcores_is_refused_with_the_arithmetic(admin):
 
 
 def test_a_name_that_is_taken_is_refused_in_the_form(admin):
-    assert "exists already" in add(admin, name="default").errors
+    assert 'There is a queue type "default" already' in add(admin, name="default").errors
 
 
 def test_the_list_has_the_columns_of_a_queue_list(admin):

@@ -30,7 +30,7 @@ def test_a_calendar_is_made_with_check_boxes(admin):
     assert listed.column("Weekdays") == ["Fri, Sat"]
     assert date(2027, 1, 2) in Calendar.objects.get()
     assert date(2027, 1, 1) not in Calendar.objects.get()
-    assert "already exists" in form.press("Save", name="Work").errors
+    assert 'There is a calendar "Work" already' in form.press("Save", name="Work").errors
     assert "Deleted 1 calendar" in listed.act("Delete", Calendar.objects.get()).press("Delete").messages
 
 
