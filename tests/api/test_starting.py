@@ -137,6 +137,13 @@ def test_an_input_may_have_ten_megabytes_and_no_more(api):
     assert unread.status_code == 413
 
 
+def test_a_body_in_chunks_is_not_taken_for_an_empty_one(api):
+    assert (
+        "Content-Length"
+        in api.post("engine/cleanup/", None, 411, **{"Transfer-Encoding": "chunked"})["detail"]
+    )
+
+
 def test_an_override_needs_its_permission_and_cannot_leave_an_exclusive_queue_type(api):
     spare = QueueType.objects.create(name="spare")
     QueueType.objects.create(name="lock", exclusive=True)

@@ -77,6 +77,8 @@ class View(views.APIView):
         self.actor = request.actor = Actor.for_user(request.user, client)  # type: ignore[attr-defined]
         if (route := self.route_for(str(request.method))) and route.needs:
             self.actor.require(route.needs)
+        if route and route.body:
+            bodies.refuse_unmeasured(request)
 
     @property
     def route(self) -> Route:

@@ -15,6 +15,16 @@ class TooLarge(exceptions.APIException):
     status_code = 413
 
 
+class LengthRequired(exceptions.APIException):
+    status_code = 411
+
+
+def refuse_unmeasured(request: Request) -> None:
+    """Django reads a body without a declared length as empty, which would pass for one with no fields."""
+    if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
+        raise LengthRequired("The body was sent in chunks. Send it whole, with a Content-Length.")
+
+
 def refuse_large(request: Request) -> None:
     """Judge by the declared length, so that nothing is read."""
     declared = request.META.get("CONTENT_LENGTH") or ""

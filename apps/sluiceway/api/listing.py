@@ -59,7 +59,8 @@ class NameOrIdFilter(filters.CharFilter):  # type: ignore[misc]
         given = self.parent.data
         if given.get("key") or (self.field_name == "workflow" and _rare(given.getlist("state"))):
             # The other filter is the narrower one. A sum keeps SQLite from choosing this one's index.
-            return qs.alias(owner=F(self.field_name) + 0).filter(owner__in=ids)
+            summed: QuerySet[Any] = qs.alias(owner=F(self.field_name) + 0)
+            return summed.filter(owner__in=ids)
         return qs.filter(**{f"{self.field_name}__in": ids})
 
 

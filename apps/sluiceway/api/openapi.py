@@ -28,6 +28,7 @@ REFUSALS = {
     403: OpenApiResponse(ONE_REASON, "A permission, or the membership of the client, is missing."),
     404: OpenApiResponse(ONE_REASON, "There is no such thing in this client."),
     409: OpenApiResponse(BY_FIELD, "The present state forbids it."),
+    411: OpenApiResponse(ONE_REASON, "The body has no Content-Length."),
     413: OpenApiResponse(ONE_REASON, "The body is over 32 MB."),
     415: OpenApiResponse(ONE_REASON, "The body's type is not read here."),
     503: OpenApiResponse(ONE_REASON, "The database is busy or does not answer."),
@@ -120,7 +121,7 @@ class Schema(openapi.AutoSchema):
         }
         if self.lists and type(self.view).export:
             found[200, "text/csv"] = OpenApiResponse(OpenApiTypes.STR, MEANINGS[200])
-        left_out = {413, 415} if self.route.body is None else set()
+        left_out = {411, 413, 415} if self.route.body is None else set()
         if self.method == "GET" and 409 not in answers:
             left_out.add(409)
         return found | {code: copy.copy(answer) for code, answer in REFUSALS.items() if code not in left_out}
