@@ -1,17 +1,15 @@
 """What the fork server imports once, so that no process of a cluster has to."""
 
 import warnings
-from contextlib import suppress
 from importlib import import_module
 
 import django
 
-from tests.harness.linux import adopt_orphans
+from sluiceway.workers.tree import adopt_orphans
 
 django.setup()
 for module in ("sluiceway.dispatcher.service", "sluiceway.workers.supervisor", "sluiceway.workers.execution"):
-    with suppress(Exception):  # The process that needs it fails again, where the test shows the error.
-        import_module(module)
+    import_module(module)
 
 # Every descendant of a cluster's processes stays below the fork server, where teardown finds it.
 adopt_orphans()
