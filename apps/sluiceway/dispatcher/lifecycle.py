@@ -65,7 +65,9 @@ def review(memory: Memory, run: Run) -> None:
             step = run.plan.steps[name]
             unmade = tally.made < tally.total
             expanding |= unmade or tally.deferred > 0
-            busy |= tally.live > tally.idle + tally.deferred or (unmade and not step.max_parallel)
+            begun = tally.live - tally.deferred
+            has_room = not step.max_parallel or begun < step.max_parallel
+            busy |= begun > tally.idle or (has_room and (unmade or tally.deferred > 0))
             attention |= tally.unfit or tally.interrupted > 0 or tally.failed > step.tolerate
     if run.state in ADMITTED:
         if end := graph.process_end(states):
