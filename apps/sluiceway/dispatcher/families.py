@@ -1,11 +1,12 @@
 """What a parent's priority and stop mean for the children that it waits for, and the reverse."""
 
-from sluiceway.dispatcher import flights, reads, retrying
+from sluiceway.dispatcher import admitting, flights, lifecycle, reads, retrying
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.records import Run
+from sluiceway.policy.admission import needs_place
 from sluiceway.processes.models import Action, Process
 from sluiceway.sql import among
-from sluiceway.states import ENDED_PROCESS, Entry
+from sluiceway.states import ENDED_PROCESS, Entry, Place
 
 
 def with_children(memory: Memory, runs: list[Run]) -> list[Run]:
@@ -27,6 +28,11 @@ def set_priority(memory: Memory, runs: list[Run], priority: int) -> None:
     for run in runs:
         memory.change(run, priority=priority)
         memory.writes.process(run.id, promoted_at=memory.stamp)
+    placeless = [run for run in runs if not needs_place(run.lane.entry, priority)]
+    if waiting := [run.id for run in placeless if run.place is Place.WANTED]:
+        admitting.wake_for_place(memory, waiting)
+    for run in placeless:
+        lifecycle.set_place(memory, run, Place.NONE)
     memory.flush()
     Action.objects.filter(process__in=ids, finished_at=None).update(priority=priority)
     memory.disturb_lines()
