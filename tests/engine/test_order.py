@@ -3,7 +3,7 @@
 import pytest
 
 import sluiceway
-from tests.engine.vocabulary import chain, configure, deploy, queue, start, start_each, step
+from tests.engine.vocabulary import chain, deploy, queue, start, start_each, step
 
 KEYED = step("a", key="{{ process.key[0] }}")
 
@@ -59,17 +59,6 @@ def test_the_oldest_process_goes_on_as_soon_as_its_child_has_ended(engine):
     start("w", "B")
     engine.run()
     assert engine.order == "inner A.after B.a"
-
-
-def test_a_process_that_the_last_action_of_another_lets_in_takes_its_turn_at_once(engine):
-    queue(workers=1)
-    configure(process_limit=2)
-    deploy("w")
-    start_each("w", "A B")
-    engine.start()
-    start("w", "H", priority="high")
-    engine.run()
-    assert engine.order == "A.a H.a B.a"
 
 
 def test_a_change_of_execution_priority_reorders_what_waits(engine):

@@ -27,7 +27,9 @@ def promote(memory: Memory) -> None:
         Q(promoted_at=None) | Q(promoted_at__lte=since), created_at__lte=since, priority__gt=Priority.HIGH
     )
     waiting = Action.objects.filter(
-        state=ActionState.WAITING, priority__gt=Priority.HIGH, executable_at__lte=since
+        state__in=[ActionState.WAITING, ActionState.READY],
+        priority__gt=Priority.HIGH,
+        executable_at__lte=since,
     )
     ids = [
         pk

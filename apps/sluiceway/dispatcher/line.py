@@ -3,6 +3,8 @@
 from collections import Counter, deque
 from math import inf
 
+from django.db.models import QuerySet
+
 from sluiceway import sql
 from sluiceway.broker.messages import Offer
 from sluiceway.dispatcher.reads import ACTIONS
@@ -37,7 +39,7 @@ class Line:
         self.starts = deque(
             RecentStart.objects.filter(queue_type=rules.id).order_by("at").values_list("at", flat=True)
         )
-        self.ranks = self._ranks()
+        self.read_ranks()
 
     def forget_old_starts(self, now: float) -> None:
         period = self.rules.rate[1] if self.rules.rate else 0
@@ -52,7 +54,7 @@ class Line:
             "WHERE state IN ('waiting', 'held') AND queue_type_id = ?) AS ranked WHERE id = ranked.pk",
             [self.rules.id],
         )
-        self.ranks = self._ranks()
+        self.read_ranks()
 
     def unpark(self) -> None:
         """Put the first of each key's parked actions back in line, wherever the key may have room."""
@@ -73,18 +75,25 @@ class Line:
         self.freed_keys.clear()
         self.disturbed, self.stored = False, True
 
-    def _ranks(self) -> Ranks:
+    def read_ranks(self) -> None:
+        """Find the turn that is being served. Nothing may be on offer, and nothing unwritten."""
         served: dict[int, int] = {}
         if self.rules.execution_priority is ExecutionPriority.FAIR:
-            line = Action.objects.filter(state=ActionState.WAITING, queue_type=self.rules.id, parked=False)
             for priority in map(int, Priority):
-                first = line.filter(priority=priority).order_by("rank").values_list("rank", flat=True).first()
-                served[priority] = (first or 1) - 1
-        return Ranks(served, self._last_turn)
+                served[priority] = (self._turns(priority=priority).first() or 1) - 1
+        self.ranks = Ranks(served, self._last_turn)
+
+    def _turns(self, **alike: object) -> "QuerySet[Action, int]":
+        line = Action.objects.filter(state=ActionState.WAITING, queue_type=self.rules.id, parked=False)
+        return line.filter(**alike).order_by("rank").values_list("rank", flat=True)
 
     def _last_turn(self, key: str, priority: int) -> int:
+        offered = (a.order[1] for a in self.offered.values() if a.key == key and a.order[0] == priority)
+        return max(self._last_stored_turn(key, priority), max(offered, default=0))
+
+    def _last_stored_turn(self, key: str, priority: int) -> int:
         if not key:
-            return 0
+            return self._turns(priority=priority, key="").last() or 0
         last = (
             f'(SELECT "rank" FROM {ACTIONS} {sql.using("sluiceway_action_key")} WHERE {_KEYED} AND "key" = ? '
             'AND parked = ? AND priority = ? ORDER BY "rank" DESC LIMIT 1)'

@@ -44,5 +44,8 @@ def recover(memory: Memory, snapshot: Snapshot, in_doubt: bool) -> None:
                 results.conclude(memory, run, act, IN_DOUBT, memory.stamp)
             else:
                 flights.give_back(memory, run, act)
+    memory.flush()
+    for each in memory.lines.values():
+        each.read_ranks()
     flights.record(memory, snapshot)
     reloading.rank_lines(memory)

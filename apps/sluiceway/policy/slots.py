@@ -55,7 +55,8 @@ class Slots:
         self.tokens = rules.rate[0] - len(starts) if rules.rate else None
         self.keys = Counter(action.key for action in running) if rules.max_per_key else None
         self.ends: list[float] | None = None
-        self.look_ahead = look_ahead
+        # Any end may free a key, whose next action then comes before all that was offered.
+        self.look_ahead = 0 if rules.max_per_key else look_ahead
         self.quick_slots = self.limit  # Those that will be free again in a moment.
         self.ahead, self.ahead_seconds = 0, 0.0
         for action in running:
