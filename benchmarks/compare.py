@@ -46,7 +46,8 @@ def main() -> int:
 
     print(
         f"{os.cpu_count()} cores ({platform.machine()}), Python {platform.python_version()}, "
-        f"Celery {version('celery')}, DBOS {version('dbos')}; an fsync takes {servers.fsync_milliseconds():.2f} ms."
+        f"Celery {version('celery')}, DBOS {version('dbos')}; "
+        f"an fsync takes {servers.fsync_milliseconds():.2f} ms."
     )
     figures: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     for run in range(options.runs):
