@@ -8,7 +8,7 @@ from tests.chaos.tasks import work
 
 # More workers than slots, so that only the take stands between a queue type and an overlap.
 QUEUES = {
-    "lock": {"workers": 2, "max_slots": 1, "exclusive": True, "execution_priority": "oldest_process"},
+    "lock": {"workers": 2, "max_slots": 1, "exclusive": True},
     "limited": {"workers": 4, "max_slots": 2},
     "keyed": {"workers": 3, "max_per_key": 1, "execution_priority": "fair"},
     "Default": {"workers": 2},
@@ -39,6 +39,11 @@ WORKFLOWS = {
         "left": Step("keyed", ("split",)),
         "right": Step("limited", ("split",)),
         "join": Step("lock", ("left", "right"), retries=1),
+    },
+    "batch": {
+        "fetch": Step("Default", retries=3, loop=True),
+        "store": Step("lock", ("fetch",), loop=True),
+        "index": Step("limited", ("fetch",), retries=3, loop=True),
     },
     "loops": {
         "list": Step("Default"),
@@ -71,7 +76,7 @@ class Job(NamedTuple):
 def plan(random, actions):
     jobs = []
     while actions > 0:
-        (workflow,) = random.choices(list(WORKFLOWS), [5, 5, 1])
+        (workflow,) = random.choices(list(WORKFLOWS), [6, 6, 1, 1])
         items = random.randint(5, 60)
         counts = {name: items if step.loop else 1 for name, step in WORKFLOWS[workflow].items()}
         jobs.append(Job(workflow, {name: _items(random, count) for name, count in counts.items()}))
