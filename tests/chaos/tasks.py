@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 import sluiceway
 from tests.chaos import book
@@ -23,3 +24,13 @@ def work(path, seconds, after=None):
     time.sleep(seconds)
     book.write(path, book.END, context, began, given)
     return began
+
+
+@sluiceway.task
+def hold(path, until):
+    context, began = sluiceway.current(), time.monotonic_ns()
+    book.write(path, book.START, context, began, 0)
+    while not Path(until).exists():
+        time.sleep(BEAT_SECONDS)
+        book.write(path, book.BEAT, context, began, 0)
+    book.write(path, book.END, context, began, 0)
