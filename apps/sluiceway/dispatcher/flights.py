@@ -39,6 +39,11 @@ def record(memory: Memory, snapshot: Snapshot) -> None:
             results.conclude(memory, run, act, result, finished_at)
 
 
+def note_starts(memory: Memory, snapshot: Snapshot) -> None:
+    """Due before any withdrawal that precedes `record`: Redis does not tell of a result a second time."""
+    record(memory, Snapshot(snapshot.now, [], [report._replace(result=None) for report in snapshot.ended]))
+
+
 def withdraw(memory: Memory, offered: Collection[Act]) -> bool:
     """Put offers back in line. Those that a worker had taken count as running from here; True if any."""
     offered = [act for act in offered if act.state is ActionState.READY]

@@ -41,6 +41,7 @@ def tick(memory: Memory, snapshot: Snapshot, check_inbox: bool, offer: bool = Tr
     if check_inbox or memory.again:
         revision, has_orders, has_signals = reads.inbox()
         if revision != memory.settings.revision:
+            flights.note_starts(memory, snapshot)
             reloading.reload(memory)
         memory.admit = True
     if "seats" in snapshot.bell:

@@ -42,3 +42,21 @@ def test_a_lowered_limit_holds_though_the_dispatcher_dies_between_commit_and_pub
         rehearsal.restart()
         rehearsal.start()
         assert len(rehearsal.running) == 1
+
+
+@pytest.mark.parametrize("change", [{"max_slots": 1}, {"execution_priority": "oldest_process"}], ids=str)
+def test_an_action_whose_result_arrives_together_with_a_change_of_settings_runs_once(db, monkeypatch, change):
+    actor = Actor.system()
+    wide = queue_types.create(actor, name="wide", workers=3)
+    workflows.import_file(actor, LOOP)
+
+    with Rehearsal() as rehearsal:
+        process = sluiceway.start("loop", {"items": [1, 2, 3]})
+        rehearsal.tick()
+        with monkeypatch.context() as unseen:
+            unseen.setattr(rehearsal, "tick", lambda: None)
+            rehearsal.run()
+        queue_types.edit(actor, wide, **change)
+
+        assert rehearsal.run_to_end(process).state == "succeeded"
+        assert len(rehearsal.started) == 3
