@@ -87,6 +87,9 @@ class Roster(Thread):
             logger.warning("The supervisor could not sign off; the dispatcher will notice: %s", error)
 
     def _attend(self) -> None:
+        if db.connection.connection is None and not sql.is_sqlite():
+            # The server cannot tell that this host is cut off, and would keep the engine's row locked for it.
+            sql.fetch(f"SET idle_in_transaction_session_timeout = {int(options().host_lease * 1000 / 3)}")
         if time.monotonic() >= self._next_renewal:
             self._renew()
         ((revision, dying),) = sql.fetch(_NEWS)
