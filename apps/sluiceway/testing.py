@@ -1,5 +1,6 @@
 """Runs workflows inside a test: the real dispatcher and policy, no Redis, and a clock that the test moves."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from sluiceway.broker.messages import Gate, Job, Offer, Report, Result, Snapshot
-from sluiceway.dispatcher import files, recovery
+from sluiceway.dispatcher import files, health, recovery
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.settings import load_settings
 from sluiceway.dispatcher.tick import next_due, tick
@@ -45,6 +46,11 @@ class Attempt:
         return Report(self.job.action_id, self.job.ticket, self.worker, self.started_at, seconds, result)
 
 
+def _full_health() -> health.Health:
+    """A rehearsal is its own dispatcher, and all of the workers."""
+    return health.Health(None, Counter({pk: rules.workers for pk, rules in load_settings().queues.items()}))
+
+
 class Rehearsal:
     """Use it as a context manager, in a test that may use the database.
 
@@ -75,6 +81,7 @@ class Rehearsal:
         self._patches.enter_context(patch.object(orders, "await_outcome", carry_out))
         self._patches.enter_context(patch("django.utils.timezone.now", lambda: self.now))
         self._patches.enter_context(patch("sluiceway.broker.bell.ring", lambda: None))
+        self._patches.enter_context(patch.object(health, "read", _full_health))
         execution.warm_up()
         return self
 

@@ -8,12 +8,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from sluiceway.admin import action_verbs as verbs
-from sluiceway.admin import logs
+from sluiceway.admin import logs, waits
 from sluiceway.admin.action_filters import FINISHED, ActionRows, ByQueue, ByState, ByWorkflow
 from sluiceway.admin.base import View
 from sluiceway.admin.display import NOTHING, action_status, anchor, excerpt, moment, url
 from sluiceway.admin.listing import ListAdmin
+from sluiceway.admin.scope import actor_of
 from sluiceway.admin.timeline import Times
+from sluiceway.operations import why
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action, Process
 from sluiceway.states import SLEEPING_KINDS, ActionState
@@ -31,7 +33,7 @@ class ActionAdmin(ListAdmin):
         *(verbs.Retry, verbs.Approve, verbs.Reject, verbs.RunNow),
         *(verbs.IgnoreQueue, verbs.Skip, verbs.ExportActions),
     ]
-    list_display = ["number", "name", "queue", "status", "started", "waited", "ran"]
+    list_display = ["number", "name", "queue", "status", "why", "started", "waited", "ran"]
     list_display_links = None
     list_filter = [ByState, ByQueue, ByWorkflow]
     lookups = ["process", "transition"]
@@ -53,6 +55,9 @@ class ActionAdmin(ListAdmin):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ActionRows]:
         return ActionRows
 
+    def enrich(self, request: HttpRequest, rows: list[Any]) -> None:
+        waits.Waits(self, request).attach(rows, why.of_actions(actor_of(request), rows))
+
     def list_context(self, request: HttpRequest, rows: list[Any]) -> dict[str, Any]:
         context = super().list_context(request, rows)
         if (process := request.GET.get("process", "")).isdecimal():
@@ -66,6 +71,7 @@ class ActionAdmin(ListAdmin):
 
     def action_view(self, request: HttpRequest, object_id: str) -> Any:
         action = self.get_object(request, object_id)
+        self.enrich(request, [action])
         texts = {f"{name}_text": excerpt(name, SHOWN_CHARACTERS) for name in ("input", "output")}
         process = (
             f"{action.version.workflow} {action.process_id}",
@@ -74,6 +80,7 @@ class ActionAdmin(ListAdmin):
         earlier = list(action.earlier_attempts.order_by("-pk")[:SHOWN_ATTEMPTS])
         context = {
             **Action.objects.values("traceback", **texts).get(pk=action.pk),
+            **waits.note(request, action),
             "action": action,
             "process": process,
             "trail": [("Processes", url(Process)), process],
@@ -126,6 +133,10 @@ class ActionAdmin(ListAdmin):
 
     def status(self, action: Action) -> str:
         return action_status(action)
+
+    @admin.display(description="why it waits")
+    def why(self, action: Action) -> str:
+        return waits.cell(action)
 
     def started(self, action: Action) -> str:
         return moment(action.started_at)

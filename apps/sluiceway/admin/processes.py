@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from sluiceway.admin import process_page
+from sluiceway.admin import process_page, waits
 from sluiceway.admin import process_verbs as verbs
 from sluiceway.admin.base import View
 from sluiceway.admin.display import anchor, badge, moment, since, url
@@ -17,7 +17,7 @@ from sluiceway.admin.filters import ByPriority, ByWorkflow, by_choice
 from sluiceway.admin.listing import ListAdmin
 from sluiceway.admin.scope import actor_of, is_id, may
 from sluiceway.admin.verbs import Button
-from sluiceway.operations import engine
+from sluiceway.operations import engine, why
 from sluiceway.processes.models import Action, NeedsAttention, Process, QueueProcessor
 from sluiceway.processes.tally import unpack
 from sluiceway.queues.models import Engine
@@ -51,7 +51,7 @@ class ProcessAdmin(ListAdmin):
         *(verbs.Retry, verbs.RetryOnCurrent, verbs.SendSignal, verbs.Prioritise),
         *(verbs.Stop, verbs.Resume, verbs.Cancel, verbs.ExportProcesses),
     ]
-    list_display = ["number", "name", "status", "level", "created", "took"]
+    list_display = ["number", "name", "status", "why", "level", "created", "took"]
     list_display_links = None
     list_filter = [
         by_choice(
@@ -89,6 +89,7 @@ class ProcessAdmin(ListAdmin):
         waiting = set(live.filter(lacking).values_list("pk", flat=True))
         for row in rows:
             row.waits_for_slot = row.pk in waiting
+        waits.Waits(self, request).attach(rows, why.of_processes(actor_of(request), rows))
 
     def describe(self, row: Any) -> str:
         return f"{row.workflow} {row.pk}" + (f" ({row.key})" if row.key else "")
@@ -96,7 +97,7 @@ class ProcessAdmin(ListAdmin):
     def process_view(self, request: HttpRequest, object_id: str) -> Any:
         process = self.get_object(request, object_id)
         self.enrich(request, [process])
-        context = process_page.context(request, process)
+        context = process_page.context(request, process) | waits.note(request, process)
         context |= {"marks": marks(process), "buttons": self.row_buttons(request, process)}
         title = f"{process.workflow} {process.pk}"
         return self.live_page(
@@ -116,6 +117,10 @@ class ProcessAdmin(ListAdmin):
 
     def status(self, process: Process) -> str:
         return format_html_join(" ", "{}", zip(marks(process)))
+
+    @admin.display(description="why it waits")
+    def why(self, process: Process) -> str:
+        return waits.cell(process)
 
     @admin.display(description="priority", ordering="priority")
     def level(self, process: Process) -> str:
@@ -139,7 +144,7 @@ class QueueProcessorAdmin(PartOfProcesses):
     summary_template = "sluiceway/queue_processor_summary.html"
     when_empty = "No process is queued, ready or running."
     verbs = [verbs.Prioritise, verbs.Stop, verbs.Resume, verbs.Cancel, verbs.ExportProcesses, verbs.Cleanup]
-    list_display = ["name", "number", "time", "level", "status"]
+    list_display = ["name", "number", "time", "level", "status", "why"]
     list_filter = [
         by_choice("state", "state", [(state, state.capitalize()) for state in reversed(LIVE_PROCESS)]),
         ByWorkflow,

@@ -78,6 +78,15 @@ VALUES: dict[type, dict[str, Any]] = {
         "admitted_at": BEGAN,
         "started_at": BEGAN,
         "finished_at": None,
+        "waiting_reason": {
+            "code": "slots_full",
+            "message": 'label: The one slot of queue type "labels" is in use. 3 are ahead of it.',
+            "action": 22,
+            "place": {"ahead": 3, "exact": True},
+            "holders": [{"process": 4, "action": 15, "name": "label of orders 4"}],
+            "until": None,
+            "release": {"verb": "ignore_queue", "target": 22},
+        },
         "input": {"id": 7},
     },
     ActionShape: {
@@ -102,6 +111,7 @@ VALUES: dict[type, dict[str, Any]] = {
         "sleep": "",
         "awaited": "",
         "wake_at": None,
+        "waiting_reason": None,
         "input": {"with": {"id": 7}},
         "traceback": "",
         "earlier_attempts": [],

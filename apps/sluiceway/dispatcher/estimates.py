@@ -31,6 +31,16 @@ class Estimates:
         self._known.pop(name, None)
         self._unsaved.add(name)
 
+    def is_guess(self, plan: Plan, step: Step) -> bool:
+        return step.estimate is None and not self._recent((plan.workflow_id, step.name))
+
+    def load(self, workflows: set[int]) -> None:
+        """Read the runtimes of these workflows at once. Any other's are read when first asked for."""
+        rows = Runtime.objects.filter(workflow__in=workflows - self._loaded)
+        for workflow_id, transition, seconds in rows.values_list("workflow", "transition", "seconds"):
+            self._samples[workflow_id, transition] = deque(seconds, estimates.SAMPLES)
+        self._loaded |= workflows
+
     def save(self, workflows: set[int]) -> None:
         """Write down the new runtimes of those workflows that still exist."""
         Runtime.objects.bulk_create(
@@ -51,9 +61,5 @@ class Estimates:
 
     def _recent(self, name: Name) -> deque[float]:
         if name[0] not in self._loaded:
-            self._loaded.add(name[0])
-            for transition, seconds in Runtime.objects.filter(workflow=name[0]).values_list(
-                "transition", "seconds"
-            ):
-                self._samples[name[0], transition] = deque(seconds, estimates.SAMPLES)
+            self.load({name[0]})
         return self._samples.get(name) or self._samples.setdefault(name, deque(maxlen=estimates.SAMPLES))

@@ -10,10 +10,11 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from sluiceway.dispatcher.health import live_workers
 from sluiceway.dispatcher.settings import load_settings, rules_of
 from sluiceway.lanes import Lane
 from sluiceway.processes.models import Action, Process
-from sluiceway.queues.models import QueueType, Worker
+from sluiceway.queues.models import QueueType
 from sluiceway.states import ActionState, ProcessState, Word
 
 COUNTED = (ActionState.WAITING, ActionState.HELD, ActionState.READY, ActionState.RUNNING)
@@ -52,10 +53,7 @@ def states(queue_types: Iterable[QueueType]) -> dict[int, QueueState]:
     actions = Action.objects.filter(queue_type__in=stopped)
     by_state = _tally(actions.filter(state__in=COUNTED), "state", "queue_type")
     dying = _tally(Action.objects.filter(dying=True).exclude(state=ActionState.RUNNING), "queue_type")
-    alive = Worker.objects.filter(
-        pid__isnull=False, status__in=[Worker.Status.SERVING, Worker.Status.RETIRING]
-    )
-    workers = _tally(alive, "queue_type")
+    workers = live_workers()
     queued = _queued_processes() if any(stopped.values()) else Counter()
 
     found = {}
@@ -68,7 +66,7 @@ def states(queue_types: Iterable[QueueType]) -> dict[int, QueueState]:
             limit=limits.limit,
             until=None if limits.until == inf else datetime.fromtimestamp(limits.until, UTC),
             modified=limits.modified,
-            live_workers=workers[pk,],
+            live_workers=workers[pk],
             used_slots=by_state[ActionState.RUNNING, pk] + dying[pk,],
             hold=by_state[ActionState.HELD, pk],
             waiting=by_state[ActionState.WAITING, pk]

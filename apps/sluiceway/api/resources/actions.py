@@ -13,7 +13,8 @@ from sluiceway.api import verbs
 from sluiceway.api.base import Listing, Resource, View, route
 from sluiceway.api.fields import Data, ModelShape, PriorityWord, Shape
 from sluiceway.api.listing import IdFilter, NameOrIdFilter, StateFilter
-from sluiceway.operations import actions, exports
+from sluiceway.api.waits import WaitingReasonShape
+from sluiceway.operations import actions, exports, why
 from sluiceway.operations.access import LARGEST_ID
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action, Attempt
@@ -26,12 +27,22 @@ class ActionShape(ModelShape):
     queue_type_name = serializers.CharField(source="queue_type.name", read_only=True)
     priority = PriorityWord(read_only=True)
     sleep = serializers.ChoiceField(["", *Sleep], read_only=True, help_text="What it sleeps for, if it does.")
+    waiting_reason = WaitingReasonShape(read_only=True, allow_null=True)
 
     class Meta:
         model = Action
         fields: tuple[str, ...] = (
             *("id", "process", "transition", "index", "kind", "queue_type", "queue_type_name", "key"),
-            *("priority", *OF_AN_ATTEMPT, "output", "progress", "sleep", "awaited", "wake_at"),
+            *(
+                "priority",
+                *OF_AN_ATTEMPT,
+                "output",
+                "progress",
+                "sleep",
+                "awaited",
+                "wake_at",
+                "waiting_reason",
+            ),
         )
         read_only_fields = fields
 
@@ -61,7 +72,15 @@ class ActionFilter(filters.FilterSet):  # type: ignore[misc]
         return rows.filter(state=ActionState.SLEEPING, sleep=sleep)
 
 
-class Actions(Listing):
+class ActionResource(Resource):
+    def complete(self, rows: list[Any]) -> list[Any]:
+        waits = why.of_actions(self.actor, rows)
+        for row in rows:
+            row.waiting_reason = waits.get(row.pk)
+        return rows
+
+
+class Actions(ActionResource, Listing):
     queryset = Action.objects.filter(superseded_by=0).select_related("queue_type").defer("input", "traceback")
     shape = ActionShape
     filterset_class = ActionFilter
@@ -72,7 +91,7 @@ class Actions(Listing):
         return self.page()
 
 
-class OneAction(Resource):
+class OneAction(ActionResource):
     queryset = Action.objects.select_related("queue_type")
     shape = ActionDetailShape
 

@@ -14,7 +14,8 @@ from sluiceway.api import starts, verbs
 from sluiceway.api.base import Listing, Resource, route
 from sluiceway.api.fields import Data, ModelShape, PriorityWord, Shape
 from sluiceway.api.listing import IdFilter, NameOrIdFilter, StateFilter
-from sluiceway.operations import exports, processes, retries, starting
+from sluiceway.api.waits import WaitingReasonShape
+from sluiceway.operations import exports, processes, retries, starting, why
 from sluiceway.operations.hints import needing_attention
 from sluiceway.processes.models import Action, Process
 from sluiceway.processes.outputs import outputs_of
@@ -27,13 +28,14 @@ class ProcessShape(ModelShape):
     priority = PriorityWord(read_only=True)
     outputs = serializers.DictField(child=Data(allow_null=True), read_only=True, help_text="By transition.")
     waits_for_slot = serializers.BooleanField(read_only=True)
+    waiting_reason = WaitingReasonShape(read_only=True, allow_null=True)
 
     class Meta:
         model = Process
         fields: tuple[str, ...] = (
             *("id", "workflow", "version", "state", "priority", "key", "outputs", "error", "stopped"),
             *("needs_attention", "waits_for_slot", "parent", "started_by", "scheduled_for", "created_at"),
-            *("admitted_at", "started_at", "finished_at"),
+            *("admitted_at", "started_at", "finished_at", "waiting_reason"),
         )
         read_only_fields = fields
 
@@ -71,9 +73,9 @@ class ProcessResource(Resource):
     shape: Any = ProcessShape
 
     def complete(self, rows: list[Any]) -> list[Any]:
-        outputs = outputs_of(rows)
+        outputs, waits = outputs_of(rows), why.of_processes(self.actor, rows)
         for row in rows:
-            row.outputs = outputs[row.pk]
+            row.outputs, row.waiting_reason = outputs[row.pk], waits.get(row.pk)
         return rows
 
 

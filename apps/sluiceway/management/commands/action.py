@@ -1,11 +1,11 @@
 import time
 from typing import Any
 
-from sluiceway.management import lookup, rows
+from sluiceway.management import lookup, rows, waits
 from sluiceway.management.arguments import JSON, LIMIT, OUTPUT, option, whole_number
 from sluiceway.management.base import VerbCommand, fail, verb
 from sluiceway.management.output import printable
-from sluiceway.operations import actions, exports, report
+from sluiceway.operations import actions, exports, report, why
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action
 from sluiceway.states import LIVE_ACTION
@@ -32,6 +32,7 @@ class Command(VerbCommand):
         """Show an action with its input, its output and its error."""
         action = self.actor.get(Action, id)
         (row,) = rows.actions(Action.objects.filter(pk=id))
+        row |= waits.reason(why.of_actions(self.actor, [action]).get(id), self.out.as_json)
         row |= rows.pick(action, "input output progress")
         self.out.fields(row | {"traceback": action.traceback} if self.out.as_json else row)
         if action.traceback:

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import connection
 
 from sluiceway.broker import bell
-from sluiceway.management import lookup, questions, rows
+from sluiceway.management import lookup, questions, rows, waits
 from sluiceway.management.arguments import (
     JSON,
     LIMIT,
@@ -17,7 +17,7 @@ from sluiceway.management.arguments import (
     whole_number,
 )
 from sluiceway.management.base import Exit, VerbCommand, fail, verb
-from sluiceway.operations import exports, processes, report, retries, signals, starting, waiting
+from sluiceway.operations import exports, processes, report, retries, signals, starting, waiting, why
 from sluiceway.processes.models import Process
 from sluiceway.processes.outputs import outputs_of
 from sluiceway.processes.tally import unpack
@@ -95,6 +95,7 @@ class Command(VerbCommand):
         """Show a process: its state, its transitions and its outputs."""
         process = self.actor.get(Process, id)
         (row,) = rows.processes(Process.objects.filter(pk=id))
+        row |= waits.reason(why.of_processes(self.actor, [process]).get(id), self.out.as_json)
         row |= {"input": process.input, "outputs": outputs_of([process])[id]}
         transitions = rows.transitions(process)
         if self.out.as_json:
