@@ -46,6 +46,7 @@ def test_a_longer_list_takes_no_more_queries_and_counts_no_pages(api, path):
         assert not any("__count" in query["sql"] for query in captured)
         return len(captured)
 
+    queries(1)  # Redis's namespace and the compiled versions are read once in a process's life.
     assert queries(1) == queries(2) == queries(3)
 
 
