@@ -62,6 +62,7 @@ def report(storm, judge, seconds):
     print(f"  {listing(faults.struck)}")
     print(f"{len(storm.book.runs):,} runs, {sum(not run.ended for run in storm.book.runs)} of them cut short")
     print(f"Interrupted, and seen to: {listing(Counter(decision.verb for decision in operator.decisions))}")
+    print(f"  {judge.unbegun} of them had not begun")
     print(f"Rightly repeated: {listing(judge.repeats)}")
     for promise in PROMISES:
         problems = judge.problems.get(promise, [])

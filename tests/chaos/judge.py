@@ -35,6 +35,7 @@ class Judge:
         self.evidence = evidence
         self.problems, self.repeats = defaultdict(list), Counter()
         self.runs, self.decisions, self.last_sign = defaultdict(list), defaultdict(list), {}
+        self.unbegun = 0  # Actions that were interrupted for fear that they had begun.
         self.in_order = sorted(evidence.runs, key=lambda run: run.began)
         for run in self.in_order:
             self.runs[run.action].append(run)
@@ -77,8 +78,10 @@ class Judge:
             self.problems["SQL disagrees"].append(f"SQL has {row} for {runs[-1]}.")
         since = 0
         for decision in self.decisions[action]:
-            for run in runs:
-                if since < run.began < decision.at and not self._was_lost(run, decision.at):
+            begun = [run for run in runs if since < run.began < decision.at]
+            self.unbegun += not begun
+            for run in begun:
+                if not self._was_lost(run, decision.at):
                     self.problems["lost"].append(f"{run} was interrupted, though its worker lived.")
             since = decision.at
 

@@ -90,8 +90,9 @@ class Storm(ExitStack):
     def _unsettled(self):
         if count := Process.objects.exclude(state="succeeded").count():
             yield f"{count} processes have not succeeded."
-        if left := Action.objects.exclude(state__in=["succeeded", "skipped"]):
-            yield f"{len(left)} actions are left: {[*left.values_list('pk', 'transition', 'state', 'error')[:9]]}"
+        if (left := Action.objects.exclude(state__in=["succeeded", "skipped"])).exists():
+            some = [*left.values_list("pk", "transition", "state", "error")[:9]]
+            yield f"{left.count()} actions are left, among them {some}."
         if orders := Order.objects.exclude(state="done").values_list("verb", "state", "outcome"):
             yield f"Orders were not carried out: {[*orders]}"
         if not self.cluster.fully_staffed() or Host.objects.count() != SUPERVISORS:
