@@ -229,7 +229,7 @@ def test_adeptia_limit_the_processes_watch_them_and_clean_up(page, gate):
     expect(page.locator(".action-select:checked")).to_have_count(4)
 
     press(page, "Cleanup Now")
-    says(page, "This removes 4 queued and 0 ready processes.")
+    says(page, "This removes 4 processes for good: 4 queued and 0 ready.")
     press(page, "Cleanup Now")
     expect(page.locator("#sw-summary")).to_have_text(re.compile(r"Running1\s*Ready0\s*Queued0"))
     gate.touch()

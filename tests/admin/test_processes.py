@@ -10,6 +10,7 @@ from sluiceway.operations import clients, engine, queue_types, queues, starting,
 from sluiceway.processes.models import (
     Action,
     Approval,
+    LogChunk,
     Monitor,
     NeedsAttention,
     Order,
@@ -85,7 +86,13 @@ def test_the_process_page_shows_users_text_as_text(admin, deploy, start, rehears
     assert page.find(".//details[summary='good']/pre") == [HOSTILE]
     assert action.press("The whole log").response["Content-Type"].startswith("text/plain")
     assert page.press("good").press("The whole output, as JSON").response.json() == HOSTILE
-    for shown in (page, action, admin.open(Process), admin.open(NeedsAttention), page.press("Cancel")):
+    for shown in (
+        page,
+        action,
+        admin.open(Process),
+        admin.open(NeedsAttention),
+        page.press("Cancel process"),
+    ):
         assert HOSTILE in shown.text
         assert HOSTILE not in shown.source
 
@@ -157,7 +164,7 @@ def test_processes_are_stopped_resumed_prioritised_and_cancelled(admin, deploy, 
     changed = admin.open(Process).act("Change priority", other).press("Change priority", priority="high")
     assert changed.column("Priority") == ["High", "Medium"]
     rehearsal.run()
-    answer = admin.open(Process).act("Cancel", one, other).press("Cancel")
+    answer = admin.open(Process).act("Cancel process", one, other).press("Cancel process")
 
     assert (state(one), state(other)) == ("succeeded", "cancelled")
     assert "Cancelled 1 process" in answer.messages
@@ -180,10 +187,10 @@ def test_select_all_reaches_past_the_page_but_not_what_came_after_the_question(
     assert admin.open(Process, state="queued", p=9).find(".//p[@class='paginator']/span")[0].startswith("51")
     assert len(page.press("Export").source.splitlines()) == 71
 
-    question = page.act("Cancel", first, select_across=1)
+    question = page.act("Cancel process", first, select_across=1)
     late = start()
 
-    assert "Cancelled 70 processes" in question.press("Cancel").messages
+    assert "Cancelled 70 processes" in question.press("Cancel process").messages
     assert state(late) == "queued"
 
 
@@ -193,8 +200,8 @@ def test_a_delay_is_cut_short_and_a_signal_is_sent(admin, deploy, start, rehears
     rehearsal.run()
     assert admin.open(Monitor).column("Status") == ["◐ Delayed"]
 
-    admin.open(process).press("pause").press("Run now")
     sent = admin.open(process).press("Send signal").press("Send signal", data="parcel: 1")
+    admin.open(process).press("Run now")
     rehearsal.run()
 
     assert 'Sent "scanned" to 1 process' in sent.messages
@@ -303,6 +310,24 @@ def test_parents_and_children_lead_to_each_other(admin, deploy, start, rehearsal
     )
     assert admin.open(parent).press("(list all)").column("ID") == [str(child.pk)]
     assert admin.open(Process, q=child.pk).column("Workflow") == ["part"]
+
+
+def test_a_running_action_shows_its_progress_and_the_end_of_a_long_log(admin, deploy, start, rehearsal):
+    deploy(only=WORK)
+    process = start()
+    rehearsal.start()
+    rehearsal.tick()
+    action = process.actions.get()
+    Action.objects.update(progress={"done": 3, "total": 12, "message": "resizing"})
+    LogChunk.objects.bulk_create(
+        LogChunk(action=action, attempt=1, position=n * 10_000, text=f"<{n:03}>".ljust(10_000, "."))
+        for n in range(100)
+    )
+
+    for page in (admin.open(process), admin.open(action)):
+        assert "3 of 12 resizing" in page.text
+        assert ("<099>" in page.text, "<090>" in page.text, "left out" in page.text) == (True, False, False)
+        assert len(page.press("The whole log").source) == 1_000_000
 
 
 def test_a_live_page_stops_refreshing_when_its_process_has_ended(admin, deploy, start, rehearsal):

@@ -15,7 +15,6 @@ from django.http.response import HttpResponseBase
 from sluiceway.admin.display import url
 from sluiceway.admin.forms import add_refusal
 from sluiceway.admin.paging import bounded_count
-from sluiceway.admin.scope import is_id
 from sluiceway.admin.verbs import Answer, Reach, Verb
 from sluiceway.errors import Conflict
 from sluiceway.operations import orders
@@ -30,9 +29,6 @@ NAMED_ROWS = 12
 def conduct(
     admin: "ListAdmin", request: HttpRequest, kind: type[Verb], rows: QuerySet[Any], back: str
 ) -> HttpResponseBase:
-    # "Select all" must not grow to take in rows that came after the confirmation was drawn.
-    if is_id(newest := request.POST.get("_newest", "")):
-        rows = rows.filter(pk__lte=newest)
     verb = kind(admin, request, rows)
     confirmed = request.method == "POST" and (not verb.asks or "post" in request.POST)
     form = forms.Form(*((request.POST, request.FILES) if confirmed else ()))

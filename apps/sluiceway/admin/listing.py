@@ -130,6 +130,9 @@ class ListAdmin(ScopedAdmin):
         return super().response_action(request, *args, **kwargs)
 
     def _bulk_view(self, verb: type[Verb], _admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> Any:
+        # "Select all" must not grow to take in rows that came after the confirmation was drawn.
+        if self.has_numbered_rows and is_id(newest := request.POST.get("_newest", "")):
+            rows = rows.filter(pk__lte=newest)
         if not (found := len(rows.values("pk")[:2])):
             raise ValidationError("The selected rows are no longer in this list, so nothing was done.")
         if found > 1 and not verb.reach & Reach.SELECTED:

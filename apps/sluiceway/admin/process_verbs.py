@@ -122,9 +122,12 @@ class SendSignal(Verb):
         waiting = Action.objects.filter(
             process=self.rows[0].pk, superseded_by=0, state=ActionState.SLEEPING, kind=Kind.SIGNAL
         )
+        # If none waits yet, the first that the workflow names outright.
+        sections = self.rows[0].version.definition["transitions"]
+        names = (each["signal"] for each in sections if "{{" not in each.get("signal", "{{"))
         return {
             "name": forms.CharField(
-                initial=waiting.values_list("awaited", flat=True).first(),
+                initial=waiting.values_list("awaited", flat=True).first() or next(names, None),
                 help_text="A signal that comes early is kept until an action waits for it.",
             ),
             "data": DataField(
@@ -146,7 +149,8 @@ class SendSignal(Verb):
 
 
 class Cancel(Verb):
-    name, label, permission = "cancel", "Cancel", "cancel_process"
+    # A bare "Cancel" would read as the way out of its own confirmation.
+    name, label, permission = "cancel", "Cancel process", "cancel_process"
     asks = danger = True
 
     @staticmethod
@@ -196,8 +200,8 @@ class Cleanup(Verb):
             return [Point("No process is queued or ready, so there is nothing to remove.")]
         return [
             Point(
-                f"This removes {self.preview.queued:,} queued and {self.preview.ready:,} ready processes. "
-                "They will never run.",
+                f"This removes {count(self.preview.total, 'process', 'processes')} for good: "
+                f"{self.preview.queued:,} queued and {self.preview.ready:,} ready.",
                 tallied(self.preview.by_workflow, "process", "processes"),
                 "bad",
             ),
