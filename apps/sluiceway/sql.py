@@ -18,7 +18,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 @cache
 def is_sqlite() -> bool:
-    return connections.settings[DEFAULT_DB_ALIAS]["ENGINE"].endswith(("sqlite3", "spatialite"))
+    return connections[DEFAULT_DB_ALIAS].vendor == "sqlite"
 
 
 def stamp(seconds: float) -> str:

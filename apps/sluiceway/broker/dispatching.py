@@ -5,11 +5,10 @@ from itertools import chain
 from typing import Any, Protocol
 
 import orjson
-from hiredis import pack_command
 
 from sluiceway.broker import shifts
 from sluiceway.broker.connection import connect
-from sluiceway.broker.link import Link
+from sluiceway.broker.link import Link, pack_command
 from sluiceway.broker.messages import Gate, Report, Result, Snapshot, Verdict
 
 FOREVER = 1e15

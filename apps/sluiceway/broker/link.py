@@ -1,14 +1,17 @@
 """A connection for the scripts, which knows which run of the Redis server it speaks to."""
 
 import re
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
-from hiredis import pack_command
+import hiredis
 from redis import RedisError, ResponseError
 from redis.connection import AbstractConnection
 
 from sluiceway.broker.connection import TIMEOUT, connect, namespace
+
+pack_command: Callable[[tuple[Any, ...]], bytes] = hiredis.pack_command  # Its own stub allows one word.
 
 _SOURCES = {
     path.name.removesuffix(".lua"): path.read_text() for path in (files(__package__) / "lua").iterdir()

@@ -3,9 +3,7 @@
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from hiredis import pack_command
-
-from sluiceway.broker.link import Link
+from sluiceway.broker.link import Link, pack_command
 from sluiceway.broker.messages import Offer
 
 WAIT_SECONDS = 1

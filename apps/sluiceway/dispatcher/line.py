@@ -32,6 +32,8 @@ class Line:
         self.fresh: list[Act] = []  # Waiting actions that this tick has made and not yet written.
         self.rushed: list[tuple[Act, Offer]] = []  # Urgent offers that this tick has yet to publish.
         self.stored = True  # Whether the database may hold waiting actions.
+        # The last offer's successor may outrank the whole line, so it is no use to offer ahead of it.
+        self.lockstep = False
         self.page = 8  # How many of those to read at once.
         self.due = inf  # When to look at the line again, if nothing else happens.
         self.freed_keys: Counter[str] = Counter()

@@ -15,7 +15,7 @@ from sluiceway.policy.order import LAST_RANK, successor_rank
 from sluiceway.policy.reasons import Reason
 from sluiceway.policy.slots import Choice, Slots
 from sluiceway.processes.models import Action
-from sluiceway.states import ActionState, Entry, Priority
+from sluiceway.states import ActionState, Entry, ExecutionPriority, Priority
 
 MOST_READ = 2000  # Waiting actions, per line and tick.
 MOST_TURNS = 20_000
@@ -84,7 +84,7 @@ def _choose(memory: Memory, line: Line) -> tuple[Choice[Act], bool]:
     for act in line.fresh:
         act.estimate = memory.estimates.of(act.plan, act.step)
     known.sort(key=_order)
-    slots = Slots(line.rules, memory.now, running, line.starts, memory.look_ahead)
+    slots = Slots(line.rules, memory.now, running, line.starts, 0 if line.lockstep else memory.look_ahead)
     if not line.stored:
         return slots.choose(known), False
 
@@ -120,10 +120,17 @@ def _offer(memory: Memory, line: Line, act: Act) -> Offer:
     priority, rank, pk = act.order
     run = memory.known_run(act.process_id)
     in_child = run is None or run.lane.entry is Entry.CHILD
+    guard, by = _NO_GUARD, line.rules.execution_priority
     if act.step.successors or in_child or act.step.max_parallel:
-        guard = Offer.guard_of(priority, successor_rank(line.rules.execution_priority, rank, in_child))
-    else:
-        guard = _NO_GUARD
+        # With one key for the whole workflow, what follows takes a turn after all that this key has now.
+        same_key = by is ExecutionPriority.FAIR and act.plan.has_one_key and not in_child
+        last = line.ranks.given.get((act.key, priority), rank) if same_key else rank
+        guard = Offer.guard_of(priority, successor_rank(by, last, in_child))
+    line.lockstep = (
+        by is ExecutionPriority.OLDEST_PROCESS
+        and act.index is None
+        and bool(act.step.after or act.step.successors)
+    )
     if line.rules.consider_ert:
         _flag_unfit(memory, [act.process_id], act.step.name, unfit=False)
     numbers = pk, act.ticket, act.attempt + 1, act.process_id, act.plan.client_id

@@ -14,6 +14,7 @@ from sluiceway.dispatcher import flights, recovery
 from sluiceway.dispatcher.hosts import HostWatch
 from sluiceway.dispatcher.lease import Lease
 from sluiceway.dispatcher.memory import Memory
+from sluiceway.dispatcher.pace import Pace
 from sluiceway.dispatcher.settings import load_settings
 from sluiceway.dispatcher.tick import next_due, tick
 from sluiceway.queues.models import Leadership, QueueType
@@ -21,17 +22,12 @@ from sluiceway.states import ActionState
 
 logger = logging.getLogger(__name__)
 
-POLL = 1.0  # The safety net under the bell.
-# A take rings no bell, nor does a result while offers are plenty. So the dispatcher looks in between.
-GLANCE, SLOWEST_GLANCE = 0.02, 0.25
-
 
 class Term:
     def __init__(self, lease: Lease, hosts: HostWatch, stopping: Event, careful_until: float) -> None:
         self.lease, self.hosts, self.stopping, self.careful_until = lease, hosts, stopping, careful_until
         self.broker = RedisBroker(lease.epoch)
         self.memory: Memory | None = None
-        self.lag = 0.0
 
     def serve(self, recovered: Callable[[], None]) -> None:
         try:
@@ -70,40 +66,26 @@ class Term:
         return memory
 
     def _dispatch(self, memory: Memory) -> None:
-        next_poll, last_news = 0.0, time.monotonic()
-        clock_read_at, clock = last_news, memory.now
+        pace, lag = Pace(memory.now), 0.0
         while not self.stopping.is_set():
-            began = time.monotonic()
-            polling, lost = began >= next_poll, set()
-            if polling:
-                next_poll = began + POLL
-                lost = self.hosts.roll_call(self.broker).lost
-                self.broker.pulse(self.lease.name, memory.now, self.lag)
-                self.lag = 0.0
-
             busy = [pk for pk, line in memory.lines.items() if line.offered or line.running]
-            seconds = (
-                0 if polling else min(next_poll - began, next_due(memory) - clock - (began - clock_read_at))
-            )
-            if any(memory.lines[pk].offered for pk in busy):
-                seconds = min(seconds, max(GLANCE, min((began - last_news) / 2, SLOWEST_GLANCE)))
-            snapshot = self.broker.wait(busy, seconds)
-            clock_read_at, clock = time.monotonic(), snapshot.now
-
-            if _has_news(memory, snapshot):
-                last_news = clock_read_at
-            elif not polling and next_due(memory) > snapshot.now:
-                continue
-            if polling:
+            seconds, lost = pace.prepare(memory, any(memory.lines[pk].offered for pk in busy)), set()
+            if pace.polling:
+                lost = self.hosts.roll_call(self.broker).lost
+                self.broker.pulse(self.lease.name, memory.now, lag)
                 memory.dirty_lines.update(busy)
-                memory.careful = began < self.careful_until
+                memory.careful, lag = time.monotonic() < self.careful_until, 0.0
+            snapshot = self.broker.wait(busy, seconds)
+            pace.note(snapshot, news := _has_news(memory, snapshot))
+            if not (news or pace.polling or next_due(memory) <= snapshot.now):
+                continue
             with transaction.atomic():
                 self.lease.renew()
                 if lost:
                     self.hosts.forget(lost)
-                gates = tick(memory, snapshot, check_inbox=polling or "inbox" in snapshot.bell)
+                gates = tick(memory, snapshot, check_inbox=pace.polling or "inbox" in snapshot.bell)
             self.broker.publish(gates)
-            self.lag = max(self.lag, time.monotonic() - clock_read_at)
+            lag = max(lag, pace.lag)
 
     def _hand_over(self, memory: Memory) -> None:
         """Leave nothing on offer, so that nothing is in doubt whatever happens before the next leader."""

@@ -11,6 +11,7 @@ from sluiceway.policy.settings import QueueRules
 
 SHORT = 0.125  # Seconds. Only actions known to be this short are offered before a slot is free for them.
 AHEAD = 0.25  # And only this many seconds' worth for each slot.
+NEAR_BOUNDARY = 60
 WEEK = 8 * 86400
 
 
@@ -63,7 +64,8 @@ class Slots:
             self.quick_slots -= action.estimate > SHORT or now - action.started_at > AHEAD
         if rules.consider_ert and rules.windows:
             self.ends = [action.started_at + action.estimate for action in running]
-            self.look_ahead = 0  # Whether an action fits depends on the moment of its start.
+            if rules.at(now).until - now < NEAR_BOUNDARY:
+                self.look_ahead = 0  # Whether a short action fits then depends on the moment of its start.
 
     def closed(self) -> Reason | None:
         """Why no further action may be offered, whichever it is."""

@@ -1,4 +1,4 @@
-"""Readers for the small formats that queue settings are written in. Each doubles as a validator."""
+"""Readers for the small formats that queue settings are written in. Each has a validator."""
 
 import re
 from datetime import date
@@ -42,3 +42,15 @@ def parse_dates(text: str) -> set[date]:
 def validate_weekdays(text: str) -> None:
     if set(text) - set("1234567"):
         raise ValidationError(f'"{text}" is not a set of weekdays. Use digits: 1 is Monday and 7 is Sunday.')
+
+
+def validate_rate(text: str) -> None:
+    parse_rate(text)
+
+
+def validate_zone(name: str) -> None:
+    parse_zone(name)
+
+
+def validate_dates(text: str) -> None:
+    parse_dates(text)

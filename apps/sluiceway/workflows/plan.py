@@ -61,6 +61,7 @@ class Plan:
     queue_type_id: int | None
     steps: dict[str, Step]  # Each after those that it waits for, and otherwise as written.
     roots: tuple[Step, ...]
+    has_one_key: bool  # All of a process's actions have the same key, or none has any.
     input_schema: InputSchema | None
 
     def check_input(self, value: Any) -> None:
@@ -88,6 +89,7 @@ def plan_of(version_id: int) -> Plan:
         queue_type_id=version.queue_type_id,
         steps=steps,
         roots=tuple(step for step in steps.values() if not step.after),
+        has_one_key=_has_one_key(list(steps.values())),
         input_schema=InputSchema(definition["input"]) if "input" in definition else None,
     )
 
@@ -96,6 +98,12 @@ def plan_of(version_id: int) -> Plan:
 def _forget_plans(**_: Any) -> None:
     # SQLite gives the id of a version that was rolled back to the next one.
     plan_of.cache_clear()
+
+
+def _has_one_key(steps: list[Step]) -> bool:
+    sources = {step.key.source if step.key else None for step in steps}
+    # An expression that the first transition has too reads no outputs, so only a loop could vary it.
+    return sources == {None} or (len(sources) == 1 and not any(step.for_each for step in steps))
 
 
 def _step(workflow: str, transition: dict[str, Any], successors: list[str]) -> Step:

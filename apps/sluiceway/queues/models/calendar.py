@@ -7,7 +7,7 @@ from django.db import models
 
 from sluiceway.queues.models.client import Client
 from sluiceway.queues.models.engine import Setting
-from sluiceway.queues.validators import parse_dates, validate_weekdays
+from sluiceway.queues.validators import parse_dates, validate_dates, validate_weekdays
 
 
 class Calendar(Setting):
@@ -23,10 +23,10 @@ class Calendar(Setting):
         help_text="A country's code, with a region's if you like: DE, or DE-BY.",
     )
     included = models.TextField(
-        "also these days", blank=True, validators=[parse_dates], help_text="As 2027-12-24, one per line."
+        "also these days", blank=True, validators=[validate_dates], help_text="As 2027-12-24, one per line."
     )
     excluded = models.TextField(
-        "never these days", blank=True, validators=[parse_dates], help_text="As 2027-12-24, one per line."
+        "never these days", blank=True, validators=[validate_dates], help_text="As 2027-12-24, one per line."
     )
 
     class Meta:
@@ -36,7 +36,8 @@ class Calendar(Setting):
     def __str__(self) -> str:
         return self.name
 
-    def __contains__(self, day: date) -> bool:
+    def __contains__(self, day: object) -> bool:
+        assert isinstance(day, date)
         included, excluded, public_holidays = self._exceptions
         if day in excluded:
             return False

@@ -10,7 +10,7 @@ from sluiceway.queues import budget
 from sluiceway.queues.models.calendar import Calendar
 from sluiceway.queues.models.client import Client
 from sluiceway.queues.models.engine import Engine, Setting
-from sluiceway.queues.validators import parse_rate, parse_zone, validate_weekdays
+from sluiceway.queues.validators import validate_rate, validate_weekdays, validate_zone
 from sluiceway.states import ExecutionPriority
 
 SLOTS = [MinValueValidator(-1), MaxValueValidator(1_000_000)]
@@ -66,7 +66,7 @@ class QueueType(Setting):
         help_text="A lock that nothing may break: no second slot, no Ignore queue, no override.",
     )
     rate_limit = models.CharField(
-        max_length=30, blank=True, validators=[parse_rate], help_text="Starts per period, as in 10/5s."
+        max_length=30, blank=True, validators=[validate_rate], help_text="Starts per period, as in 10/5s."
     )
     max_per_key = models.PositiveIntegerField(
         null=True,
@@ -75,7 +75,11 @@ class QueueType(Setting):
         help_text="How many actions with the same key may run at once.",
     )
     timezone = models.CharField(
-        "time zone", max_length=64, default="UTC", validators=[parse_zone], help_text="Of the time windows."
+        "time zone",
+        max_length=64,
+        default="UTC",
+        validators=[validate_zone],
+        help_text="Of the time windows.",
     )
     wait_alert_after = models.DurationField(
         null=True, blank=True, help_text="Raise an alert when an action has waited this long for a slot."
