@@ -4,6 +4,7 @@ import sys
 _CACHED = [
     ("sluiceway.broker.connection", "namespace"),
     ("sluiceway.workflows.plan", "plan_of"),
+    ("sluiceway.operations.forecast", "_kept"),
     ("sluiceway.operations.model_saves", "watched"),
     ("sluiceway.workers.programs.environment", "inherited"),
 ]

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from sluiceway.admin import process_page, waits
+from sluiceway.admin import forecasts, process_page, waits
 from sluiceway.admin import process_verbs as verbs
 from sluiceway.admin.base import View
 from sluiceway.admin.display import anchor, badge, moment, since, url
@@ -17,7 +17,7 @@ from sluiceway.admin.filters import ByPriority, ByWorkflow, by_choice
 from sluiceway.admin.listing import ListAdmin
 from sluiceway.admin.scope import actor_of, is_id, may
 from sluiceway.admin.verbs import Button
-from sluiceway.operations import engine, why
+from sluiceway.operations import engine, forecast, why
 from sluiceway.processes.models import Action, NeedsAttention, Process, QueueProcessor
 from sluiceway.processes.tally import unpack
 from sluiceway.queues.models import Engine
@@ -98,6 +98,9 @@ class ProcessAdmin(ListAdmin):
         process = self.get_object(request, object_id)
         self.enrich(request, [process])
         context = process_page.context(request, process) | waits.note(request, process)
+        context |= forecasts.facts(
+            process, forecast.of_processes(actor_of(request), [process]).get(process.pk)
+        )
         context |= {"marks": marks(process), "buttons": self.row_buttons(request, process)}
         title = f"{process.workflow} {process.pk}"
         return self.live_page(
@@ -144,7 +147,7 @@ class QueueProcessorAdmin(PartOfProcesses):
     summary_template = "sluiceway/queue_processor_summary.html"
     when_empty = "No process is queued, ready or running."
     verbs = [verbs.Prioritise, verbs.Stop, verbs.Resume, verbs.Cancel, verbs.ExportProcesses, verbs.Cleanup]
-    list_display = ["name", "number", "time", "level", "status", "why"]
+    list_display = ["name", "number", "time", "level", "status", "why", "finish"]
     list_filter = [
         by_choice("state", "state", [(state, state.capitalize()) for state in reversed(LIVE_PROCESS)]),
         ByWorkflow,
@@ -161,6 +164,17 @@ class QueueProcessorAdmin(PartOfProcesses):
         if may(request, "view_engine"):
             context["buttons"].insert(1, Button("Engine settings", url(Engine, "change", 1)))
         return context | {"counts": engine.counts(actor_of(request)), "limit": Engine.get().process_limit}
+
+    def enrich(self, request: HttpRequest, rows: list[Any]) -> None:
+        super().enrich(request, rows)
+        prospects = forecast.of_processes(actor_of(request), rows)
+        for row in rows:
+            row.prospect = prospects[row.pk]
+
+    @admin.display(description="expected finish")
+    def finish(self, process: Any) -> str:
+        found = process.prospect
+        return forecasts.expected(found.finishes_at, found.basis, found.unknown, short=True)
 
     def time(self, process: Process) -> str:
         return moment(process.created_at)

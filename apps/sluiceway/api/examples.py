@@ -87,6 +87,8 @@ VALUES: dict[type, dict[str, Any]] = {
             "until": None,
             "release": {"verb": "ignore_queue", "target": 22},
         },
+        "forecast": {"starts_at": BEGAN, "finishes_at": ENDED, "basis": "whole"},
+        "forecast_unknown": None,
         "input": {"id": 7},
     },
     ActionShape: {

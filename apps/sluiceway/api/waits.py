@@ -3,6 +3,7 @@
 from rest_framework import serializers
 
 from sluiceway.api.fields import Moment, Shape
+from sluiceway.dispatcher.forecasting.survey import Basis
 from sluiceway.operations.why.wait import CODES, Verb
 
 
@@ -20,6 +21,19 @@ class HolderShape(Shape):
 class ReleaseShape(Shape):
     verb = serializers.ChoiceField(list(Verb))
     target = serializers.IntegerField(allow_null=True, help_text="The id of what to use the verb on.")
+
+
+class ForecastShape(Shape):
+    starts_at = Moment()
+    finishes_at = Moment()
+    basis = serializers.ChoiceField(
+        list(Basis), help_text="With `part`, the times are the earliest possible."
+    )
+
+
+class UnknownShape(Shape):
+    code = serializers.CharField()
+    message = serializers.CharField()
 
 
 class WaitingReasonShape(Shape):

@@ -9,6 +9,7 @@ from sluiceway.dispatcher.records import Act, Run
 from sluiceway.dispatcher.scope import scope_for
 from sluiceway.errors import did_you_mean
 from sluiceway.policy.holds import hold
+from sluiceway.policy.settings import Settings
 from sluiceway.states import IDLE_SLEEP, SLEEPING_KINDS, ActionState, Kind, Place, ProcessState, Sleep
 from sluiceway.workflows.expressions import Expression, ExpressionError
 from sluiceway.workflows.plan import Step
@@ -21,7 +22,7 @@ _IDLE_KINDS = SLEEPING_KINDS - {Kind.WORKFLOW}
 def make(memory: Memory, run: Run, step: Step, index: int | None) -> Act:
     """A new action. `prepare` or `end` it next."""
     memory.last_action_id = pk = memory.last_action_id + 1
-    act = Act(pk, run.id, run.plan, step, index, ActionState.WAITING, _usual_queue(memory, run, step))
+    act = Act(pk, run.id, run.plan, step, index, ActionState.WAITING, usual_queue(memory.settings, run, step))
     memory.writes.new_actions[pk] = {
         "client": run.plan.client_id,
         "process": run.id,
@@ -40,7 +41,7 @@ def make(memory: Memory, run: Run, step: Step, index: int | None) -> Act:
 def prepare(memory: Memory, run: Run, act: Act, scope: dict[str, Any] | None = None) -> bool:
     """Work out an action's expressions. False if that ends it: skipped by its `when`, or failed."""
     step = act.step
-    act.input, act.key, act.queue_id = step.constant_json, "", _usual_queue(memory, run, step)
+    act.input, act.key, act.queue_id = step.constant_json, "", usual_queue(memory.settings, run, step)
     if act.input is None or step.when or step.key or step.queue_expression:
         try:
             scope = scope or scope_for(memory, run, step, act.index)
@@ -153,13 +154,13 @@ def _count_sleeper(memory: Memory, run: Run, act: Act, change: int) -> None:
         run.tallies[act.step.name].deferred += change
 
 
-def _usual_queue(memory: Memory, run: Run, step: Step) -> int:
+def usual_queue(settings: Settings, run: Run, step: Step) -> int:
     return (
         run.queues.get(step.name)
         or step.queue_type_id
         or run.plan.queue_type_id
         or run.inherited_queue_id
-        or memory.settings.default_queues[run.plan.client_id]
+        or settings.default_queues[run.plan.client_id]
     )
 
 

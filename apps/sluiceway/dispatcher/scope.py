@@ -56,7 +56,7 @@ def remember_output(memory: Memory, run: Run, name: str, text: str | None) -> No
     memory.values.keep_json((run.serial, _output, name), text or "null")
 
 
-def scope_of(memory: Memory, run: Run) -> dict[str, Any]:
+def facts_of(run: Run) -> dict[str, Any]:
     if run.facts is None:
         run.facts = {
             "id": run.id,
@@ -64,6 +64,10 @@ def scope_of(memory: Memory, run: Run) -> dict[str, Any]:
             "created_at": _iso(run.created_at),
             "scheduled_for": run.scheduled_for and _iso(run.scheduled_for),
         }
+    return run.facts
+
+
+def scope_of(memory: Memory, run: Run) -> dict[str, Any]:
     if run.short_input is not None:
         given = json.loads(run.short_input)
     else:
@@ -72,7 +76,7 @@ def scope_of(memory: Memory, run: Run) -> dict[str, Any]:
         "input": given,
         "outputs": _BySettledStep(memory, run, _output),
         "errors": _BySettledStep(memory, run, _errors),
-        "process": run.facts,
+        "process": facts_of(run),
     }
 
 

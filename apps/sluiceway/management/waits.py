@@ -4,6 +4,8 @@ import shlex
 from dataclasses import asdict
 from typing import Any
 
+from sluiceway.dispatcher.forecasting.prospects import Prospect
+from sluiceway.dispatcher.forecasting.survey import Basis
 from sluiceway.operations.why.wait import Verb, Wait
 
 COMMANDS = {
@@ -21,6 +23,22 @@ COMMANDS = {
     Verb.RUN_NOW: "action run-now {id}",
     Verb.APPROVE: "action approve {id}",
 }
+
+
+def prospect(found: Prospect | None, as_json: bool) -> dict[str, Any]:
+    unknown = found and found.unknown
+    if as_json:
+        known = found and found.finishes_at and found
+        return {
+            "forecast": known
+            and {name: getattr(known, name) for name in ("starts_at", "finishes_at", "basis")},
+            "forecast_unknown": unknown and {"code": unknown.code, "message": unknown.message},
+        }
+    if found is None:
+        return {}
+    word = "earliest" if found.basis is Basis.PART else "expected"
+    finish = f"Unknown. {unknown.message}" if unknown else found.finishes_at
+    return {f"{word}_start": found.starts_at, f"{word}_finish": finish}
 
 
 def reason(wait: Wait | None, as_json: bool) -> dict[str, Any]:

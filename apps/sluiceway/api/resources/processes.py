@@ -14,8 +14,8 @@ from sluiceway.api import starts, verbs
 from sluiceway.api.base import Listing, Resource, route
 from sluiceway.api.fields import Data, ModelShape, PriorityWord, Shape
 from sluiceway.api.listing import IdFilter, NameOrIdFilter, StateFilter
-from sluiceway.api.waits import WaitingReasonShape
-from sluiceway.operations import exports, processes, retries, starting, why
+from sluiceway.api.waits import ForecastShape, UnknownShape, WaitingReasonShape
+from sluiceway.operations import exports, forecast, processes, retries, starting, why
 from sluiceway.operations.hints import needing_attention
 from sluiceway.processes.models import Action, Process
 from sluiceway.processes.outputs import outputs_of
@@ -29,13 +29,15 @@ class ProcessShape(ModelShape):
     outputs = serializers.DictField(child=Data(allow_null=True), read_only=True, help_text="By transition.")
     waits_for_slot = serializers.BooleanField(read_only=True)
     waiting_reason = WaitingReasonShape(read_only=True, allow_null=True)
+    forecast = ForecastShape(read_only=True, allow_null=True)
+    forecast_unknown = UnknownShape(read_only=True, allow_null=True, help_text="Why a live one has none.")
 
     class Meta:
         model = Process
         fields: tuple[str, ...] = (
             *("id", "workflow", "version", "state", "priority", "key", "outputs", "error", "stopped"),
             *("needs_attention", "waits_for_slot", "parent", "started_by", "scheduled_for", "created_at"),
-            *("admitted_at", "started_at", "finished_at", "waiting_reason"),
+            *("admitted_at", "started_at", "finished_at", "waiting_reason", "forecast", "forecast_unknown"),
         )
         read_only_fields = fields
 
@@ -74,7 +76,12 @@ class ProcessResource(Resource):
 
     def complete(self, rows: list[Any]) -> list[Any]:
         outputs, waits = outputs_of(rows), why.of_processes(self.actor, rows)
+        # A start does not wait for a forecast.
+        prospects = forecast.of_processes(self.actor, rows, work_out=self.request.method != "POST")
         for row in rows:
+            prospect = prospects.get(row.pk)
+            row.forecast = prospect if prospect and prospect.finishes_at else None
+            row.forecast_unknown = prospect and prospect.unknown
             row.outputs, row.waiting_reason = outputs[row.pk], waits.get(row.pk)
         return rows
 

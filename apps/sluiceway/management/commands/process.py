@@ -17,7 +17,17 @@ from sluiceway.management.arguments import (
     whole_number,
 )
 from sluiceway.management.base import Exit, VerbCommand, fail, verb
-from sluiceway.operations import exports, processes, report, retries, signals, starting, waiting, why
+from sluiceway.operations import (
+    exports,
+    forecast,
+    processes,
+    report,
+    retries,
+    signals,
+    starting,
+    waiting,
+    why,
+)
 from sluiceway.processes.models import Process
 from sluiceway.processes.outputs import outputs_of
 from sluiceway.processes.tally import unpack
@@ -96,6 +106,7 @@ class Command(VerbCommand):
         process = self.actor.get(Process, id)
         (row,) = rows.processes(Process.objects.filter(pk=id))
         row |= waits.reason(why.of_processes(self.actor, [process]).get(id), self.out.as_json)
+        row |= waits.prospect(forecast.of_processes(self.actor, [process]).get(id), self.out.as_json)
         row |= {"input": process.input, "outputs": outputs_of([process])[id]}
         transitions = rows.transitions(process)
         if self.out.as_json:

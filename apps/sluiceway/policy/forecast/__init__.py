@@ -1,0 +1,1 @@
+"""Plays a backlog forward in time, with every decision made by the rest of the policy."""
