@@ -1,12 +1,13 @@
 """The `workflow` kind: starts a child process, and answers its parent when it ends."""
 
+import time
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from sluiceway import data
 from sluiceway.broker.messages import Result, Verdict
-from sluiceway.dispatcher import actions, reads, results, retrying
+from sluiceway.dispatcher import actions, inputs, reads, results, retrying
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.records import Act, Run
 from sluiceway.errors import did_you_mean
@@ -90,7 +91,11 @@ def _start(memory: Memory, run: Run, act: Act, name: str, given: Any, entry: Ent
     if run.depth >= MAX_DEPTH:
         raise ValidationError(f'Starting "{name}" would nest processes more than {MAX_DEPTH} deep.')
     version = _current_version(memory, run.plan.client_id, name)
-    plan_of(version.pk).check_input(given)
+    plan, began = plan_of(version.pk), time.thread_time()
+    try:
+        inputs.check(plan, given)
+    finally:
+        memory.checking_seconds += time.thread_time() - began
     start = starting.Start(
         version,
         data.encode(given),

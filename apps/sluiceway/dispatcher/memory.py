@@ -75,6 +75,7 @@ class Memory:
         self.to_begin: list[Act] = []
         self.to_hold: set[int] = set()
         self.ended_children: list[Run] = []
+        self.checking_seconds = 0.0  # Spent on the inputs of children that begin together.
 
         # When a tick has failed, the next ones write as they go, so that the offender can be named.
         self.careful = False

@@ -10,10 +10,12 @@ from datetime import UTC, datetime, timedelta
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
+from sluiceway.dispatcher import inputs
 from sluiceway.processes import firing, starting
 from sluiceway.processes.models import Process
 from sluiceway.states import LIVE_PROCESS
 from sluiceway.workflows.models import ArmedTrigger
+from sluiceway.workflows.plan import plan_of
 from sluiceway.workflows.schedule import MAX_COUNTED, Backlog
 from sluiceway.workflows.words import Overlap, TriggerKind
 
@@ -85,6 +87,8 @@ def _fire(trigger: ArmedTrigger, now: datetime) -> bool:
         firing.report(trigger, "overlapped", f"skipped {when}, because {earlier} has not ended.", at=now)
         return False
 
+    if times and trigger.workflow.current_version_id:
+        inputs.check(plan_of(trigger.workflow.current_version_id), definition.get("input", {}))
     starts = [firing.prepare(trigger, definition.get("input", {}), moment) for moment in times]
     firing.note_outcome(trigger)
     return bool(starts and starting.insert([start for start in starts if start], now))

@@ -13,13 +13,19 @@ from sluiceway.states import LIVE_ACTION, ActionState, Kind, Sleep
 
 PER_TICK = 500
 MAX_NAME = 200
+MOST_CHECKING = 0.2  # Seconds on children's inputs, after which the other children wait for the next tick.
 
 
 def begin_all(memory: Memory) -> None:
     beginning, memory.to_begin = memory.to_begin, []
     reads.fill_inputs(beginning)
+    memory.checking_seconds = 0
     for act in beginning:
-        if act.state is ActionState.SLEEPING:
+        if act.state is not ActionState.SLEEPING:
+            continue
+        if act.step.kind is Kind.WORKFLOW and memory.checking_seconds > MOST_CHECKING:
+            actions.put_to_sleep(memory, memory.run(act.process_id), act, Sleep.RETRY, 0)
+        else:
             _begin(memory, memory.run(act.process_id), act)
 
 

@@ -8,12 +8,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from sluiceway.errors import did_you_mean
+from sluiceway.workflows import patterns
 from sluiceway.workflows.expressions.values import path_to
 from sluiceway.workflows.files.problems import Problem, quoted
 
@@ -23,7 +24,11 @@ _MAX_MESSAGES = 10
 class InputSchema:
     def __init__(self, schema: dict[str, Any]) -> None:
         dialect = validator_for(schema, Draft202012Validator)
-        self._validator = dialect(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+        # At a `$schema`, jsonschema goes back to its own keywords.
+        rules = {key: value for key, value in schema.items() if key != "$schema"}
+        self._validator = extend(dialect, {"pattern": patterns.keyword})(  # type: ignore[no-untyped-call]
+            rules, registry=Registry(), format_checker=dialect.FORMAT_CHECKER
+        )
 
     def check(self, value: Any) -> None:
         try:
@@ -59,6 +64,12 @@ def problems_in(schema: dict[str, Any]) -> Iterator[Problem]:
         resource, resolver = pending.pop()
         if not isinstance(resource.contents, dict):
             continue
+        if resource is not root and "$schema" in resource.contents:
+            yield Problem(("input",), "It has a $schema inside it. Keep only the one at its top.")
+        if isinstance(pattern := resource.contents.get("pattern"), str) and (
+            why := patterns.problem_with(pattern)
+        ):
+            yield Problem(("input",), f"The pattern {quoted(pattern)} cannot be used: {why}.")
         if isinstance(reference := resource.contents.get("$ref"), str):
             try:
                 resolver.lookup(reference)
