@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
 
 from sluiceway import data
 from sluiceway.broker import bell
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 # original's, and a file server's clock may differ from ours.
 QUIET = 2.0
 BATCH = 200
+REVISIT = 86_400.0  # Seconds after which every file is looked up again, so that pruning spares its row.
 
 
 class File(NamedTuple):
@@ -55,9 +57,12 @@ class Watcher:
 
     # For each trigger, since when each file has looked as it does, or None once it has been dealt with.
     _since: dict[tuple[int, int | None], dict[File, float | None]] = field(default_factory=dict)
+    _revisited_at: float | None = None
 
     def scan(self, now: float) -> None:
         known, self._since = self._since, {}
+        if self._revisited_at is None or now - self._revisited_at >= REVISIT:
+            known, self._revisited_at = {}, now
         for trigger in firing.armed(TriggerKind.FILE):
             key = (trigger.pk, trigger.workflow.current_version_id)
             before = known.get(key, {})
@@ -98,6 +103,7 @@ def _fire(trigger: ArmedTrigger, files: list[File]) -> None:
     known = set(
         seen.filter(fingerprint__in=[f.fingerprint for f in files]).values_list("fingerprint", flat=True)
     )
+    seen.filter(fingerprint__in=known).update(seen_at=timezone.now())
     for file in files:
         if file.fingerprint in known:
             continue

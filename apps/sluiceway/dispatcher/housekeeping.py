@@ -13,7 +13,11 @@ from sluiceway.processes import pruning
 logger = logging.getLogger(__name__)
 
 # Each job, and the seconds between two runs of it.
-JOBS: list[tuple[Callable[[], object], float]] = [(files.scan, 1), (pruning.prune_what_is_due, 60)]
+JOBS: list[tuple[Callable[[], object], float]] = [
+    (files.scan, 1),
+    (pruning.prune_what_is_due, 60),
+    (pruning.prune_records, 600),
+]
 
 
 class Housekeeper:

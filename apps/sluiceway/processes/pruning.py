@@ -15,16 +15,18 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from sluiceway import sql
-from sluiceway.processes.models import Action, Attempt, Event, LogChunk, Process, Signal
+from sluiceway.processes.models import Action, Attempt, Event, LogChunk, Order, Process, Signal
 from sluiceway.queues.models import Engine, Leadership
 from sluiceway.states import ENDED_PROCESS
-from sluiceway.workflows.models import Workflow
+from sluiceway.workflows.models import SeenEvent, SeenFile, Workflow
 
 logger = logging.getLogger(__name__)
 
 BATCH = 500
 # SQLite has no line for its writers: one that finds it locked sleeps, and would never find a gap.
 PAUSE_ON_SQLITE = 0.02
+# A short period for bulky processes must not take the audit trail, or let a redelivered event start again.
+RECORDS_KEPT_AT_LEAST = timedelta(days=90)
 
 
 def cutoffs(
@@ -69,6 +71,24 @@ def prune_what_is_due() -> None:
     """For every client, by the periods that are set."""
     if total := sum(prune(cutoffs(Workflow.objects.all(), timezone.now()))):
         logger.info("Pruned finished processes: %d.", total)
+
+
+def prune_records() -> None:
+    """What belongs to no process: the reports, the orders, and the events and files that have been seen."""
+    period = Engine.get().keep_finished
+    if period is None:
+        return
+    cutoff = timezone.now() - max(period, RECORDS_KEPT_AT_LEAST)
+    cited = Event.objects.filter(order__isnull=False).values("order")
+    for old in (
+        Event.objects.filter(process=None, at__lt=cutoff),
+        Order.objects.filter(finished_at__lt=cutoff).exclude(pk__in=cited),
+        SeenEvent.objects.filter(seen_at__lt=cutoff),
+        SeenFile.objects.filter(seen_at__lt=cutoff),
+    ):
+        while ids := list(old.values_list("pk", flat=True)[:BATCH]):
+            with _step():
+                _delete(ids, (old.model, "id"))
 
 
 @contextmanager

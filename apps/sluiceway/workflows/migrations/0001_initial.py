@@ -175,6 +175,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('fingerprint', models.CharField(max_length=64)),
                 ('path', models.TextField()),
+                ('seen_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('workflow', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='sluiceway_workflows.workflow')),
             ],
             options={

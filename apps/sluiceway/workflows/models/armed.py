@@ -60,6 +60,7 @@ class SeenFile(models.Model):
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="+", db_index=False)
     fingerprint = models.CharField(max_length=64)  # Of its path, size and time of change.
     path = models.TextField()
+    seen_at = models.DateTimeField(default=timezone.now)  # Renewed daily for as long as the file is there.
 
     class Meta:
         default_permissions = ()
