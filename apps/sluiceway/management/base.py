@@ -16,6 +16,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.core.management.base import DjangoHelpFormatter
 from django.db import OperationalError, ProgrammingError, connection
 
+from sluiceway import checks
 from sluiceway.broker import bell
 from sluiceway.data import storable
 from sluiceway.management import database
@@ -54,6 +55,9 @@ class PlainCommand(BaseCommand):
             fail(str(error))
         except (OperationalError, ProgrammingError) as error:
             fail(database.explain(error))
+
+    def check_engine_settings(self) -> None:
+        self.check(tags=[checks.TAG], include_deployment_checks=True)
 
     def run_from_argv(self, argv: list[str]) -> None:
         if garbled := [word for word in argv[1:] if storable(word) != word]:
@@ -125,13 +129,16 @@ class VerbCommand(PlainCommand):
             parser.add_argument(*each.flags, **each.settings)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        database.require_tables()
-        self.actor = Actor.system(options.get("client"), _operator())
+        self.identify(options)
         self.out = Output(self.stdout, self.stderr, options)
         self._no_input = options["no_input"]
         method = self.verbs()[options["verb"]]
         wanted = {each.dest for each in vars(method)["options"] if each is not JSON}
         method(self, **{name.lower(): value for name, value in options.items() if name in wanted})
+
+    def identify(self, options: dict[str, Any]) -> None:
+        database.require_tables()
+        self.actor = Actor.system(options.get("client"), operator())
 
     def require_any(self, changes: dict[str, Any]) -> None:
         if not changes:
@@ -166,7 +173,7 @@ def _under_way(order: Order) -> bool:
     return bool(order.done + order.refused and not connection.in_atomic_block and bell.dispatcher_pulse())
 
 
-def _operator() -> str:
+def operator() -> str:
     try:
         return f"{getuser()} (command)"
     except (KeyError, OSError):  # A container's user often has no name.

@@ -9,5 +9,6 @@ class Command(PlainCommand):
     help = "Run the dispatcher until SIGTERM or Ctrl-C. While another one leads, this one stands by."
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.check_engine_settings()
         database.require_tables_if_reachable()
         service.run()

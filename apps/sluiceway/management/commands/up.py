@@ -31,6 +31,7 @@ class Command(PlainCommand):
             site = Site(listener, claim)
             self.check()
             database.migrate()
+            self.check_engine_settings()
             preparation.load_tasks(install_demo=demo)
             if password := preparation.create_first_user():
                 self._say(f"Created the user admin. This is shown only once:\n\n    Password: {password}\n")

@@ -23,6 +23,7 @@ class Command(PlainCommand):
         parser.add_argument("--max", type=whole_number(1), metavar="N", help="Run at most N workers here.")
 
     def handle(self, *args: Any, queue: list[str] | None, max: int | None, **_: Any) -> None:
+        self.check_engine_settings()
         names = queue or []
         if database.require_tables_if_reachable():
             known = list(QueueType.objects.values_list("name", flat=True))
