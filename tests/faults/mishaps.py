@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 from sluiceway.broker import shifts
 from sluiceway.broker.dispatching import RedisBroker
 from sluiceway.broker.taking import Taken, Taker
-from sluiceway.dispatcher import recovery, service
+from sluiceway.dispatcher import housekeeping, recovery, service
 from sluiceway.workers import supervisor
 
 
@@ -100,3 +100,8 @@ def dispatcher_that_freezes_in_its_recovery(marker):
 def with_short_patience_for_sqlite(function, *arguments):
     connection.settings_dict["OPTIONS"]["timeout"] = 0.5
     import_string(function)(*arguments)
+
+
+def dispatcher_that_prunes_at_once():
+    housekeeping.JOBS[:] = [(job, min(pause, 0.2)) for job, pause in housekeeping.JOBS]
+    service.run()
