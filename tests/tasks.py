@@ -92,3 +92,8 @@ def database_backend(meet_in):
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_backend_pid()")
         return cursor.fetchone()[0]
+
+
+@sluiceway.task
+def unstorable(kind):
+    return {"nul": "a\0b", "nan": float("nan"), "surrogate": "\ud800", "object": object()}[kind]

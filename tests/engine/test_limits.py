@@ -28,7 +28,11 @@ def test_the_limit_is_the_lesser_of_workers_and_max_slots(engine, max_slots, exp
     start_each("w", "A B C D E")
     assert len(engine.busy().split()) == expected
     row = standing(default)
-    assert (row.used_slots, row.waiting, row.status) == (expected, 5 - expected, "start" if expected else "no_slots")
+    assert (row.used_slots, row.waiting, row.status) == (
+        expected,
+        5 - expected,
+        "start" if expected else "no_slots",
+    )
 
 
 def test_a_lowered_limit_kills_nothing_and_a_raised_one_applies_at_once(engine):
