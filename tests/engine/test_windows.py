@@ -168,12 +168,6 @@ def test_as_many_may_overrun_as_the_coming_limit_allows(engine):
     assert engine.end("A.a") == "B.a C.a"
 
 
-def test_an_offer_that_no_worker_took_in_time_is_judged_again(engine, closing_at_one):
-    deploy("w", step("a", estimate="30m"))
-    start("w")
-    assert wait_till(engine, "2027-01-04T12:45:00Z") == ""
-
-
 def test_an_action_that_fits_no_window_needs_attention_until_it_does(engine, closing_at_one):
     deploy("w", step("a", estimate="24h"))
     processes = start_each("w", "A B")

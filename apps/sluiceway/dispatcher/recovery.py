@@ -49,3 +49,4 @@ def recover(memory: Memory, snapshot: Snapshot, in_doubt: bool) -> None:
         each.read_ranks()
     flights.record(memory, snapshot)
     reloading.rank_lines(memory)
+    reloading.bound_overrides(memory)

@@ -1,5 +1,8 @@
 """Brings the dispatcher's memory in line with changed settings, and with the time of day."""
 
+from dataclasses import replace
+from datetime import UTC, datetime
+
 from django.db.models import Q
 
 from sluiceway.dispatcher import flights, holding
@@ -34,6 +37,16 @@ def reload(memory: Memory) -> None:
     memory.dirty_lines.update(memory.lines)
     memory.admit, memory.next_schedule, memory.next_ageing = True, 0, 0
     rank_lines(memory)
+    bound_overrides(memory)
+
+
+def bound_overrides(memory: Memory) -> None:
+    """End each Modify at the next window boundary, which an edit of the windows may have brought forward."""
+    for pk, line in memory.lines.items():
+        limits = line.rules.at(memory.now)
+        if limits.modified and limits.until < line.rules.modified_until:
+            line.rules = memory.settings.queues[pk] = replace(line.rules, modified_until=limits.until)
+            QueueType.objects.filter(pk=pk).update(modified_until=datetime.fromtimestamp(limits.until, UTC))
 
 
 def rank_lines(memory: Memory) -> None:
