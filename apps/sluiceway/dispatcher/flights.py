@@ -107,6 +107,8 @@ def _note_start(memory: Memory, run: Run, act: Act, report: Report) -> None:
     memory.writes.action(act.id, state="running", attempt=act.attempt, started_at=stamp, worker=report.worker)
     if act.attempt > 1:
         memory.writes.action(act.id, error="", traceback="", output=None)
+    if run.tallies[act.step.name].unfit:
+        lifecycle.flag_unfit(memory, run, act.step.name, False)
     if not run.started:
         lifecycle.mark_started(memory, run, stamp)
     if line := memory.lines.get(act.queue_id):

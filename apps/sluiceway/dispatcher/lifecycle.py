@@ -56,6 +56,11 @@ def claim_place(memory: Memory, run: Run) -> bool:
     return False
 
 
+def flag_unfit(memory: Memory, run: Run, name: str, unfit: bool) -> None:
+    run.tallies[name].unfit = unfit
+    memory.touched[run.id] = run
+
+
 def review(memory: Memory, run: Run) -> None:
     """Draw the conclusions from a process's tallies, and write them down."""
     states, busy, expanding, attention = set(), False, False, False

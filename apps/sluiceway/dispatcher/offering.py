@@ -1,13 +1,13 @@
 """Chooses what each queue type's workers are offered next."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from heapq import merge
 from itertools import islice
 from math import inf
 from operator import attrgetter
 
 from sluiceway.broker.messages import Gate, Job, Offer
-from sluiceway.dispatcher import flights, reads
+from sluiceway.dispatcher import flights, lifecycle, reads
 from sluiceway.dispatcher.line import Line
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.records import Act
@@ -131,8 +131,6 @@ def _offer(memory: Memory, line: Line, act: Act) -> Offer:
         and act.index is None
         and bool(act.step.after or act.step.successors)
     )
-    if line.rules.consider_ert:
-        _flag_unfit(memory, [act.process_id], act.step.name, unfit=False)
     numbers = pk, act.ticket, act.attempt + 1, act.process_id, act.plan.client_id
     job = Job.pack(numbers, act.index, act.step.static_json, act.input or "{}")
     act.input = None
@@ -150,11 +148,5 @@ def _set_aside(memory: Memory, act: Act, reason: Reason) -> None:
             transition=act.step.name,
         )
         others = alike.values_list("process", flat=True).distinct()[:MOST_READ]
-        _flag_unfit(memory, [act.process_id, *others], act.step.name, unfit=True)
-
-
-def _flag_unfit(memory: Memory, process_ids: Iterable[int], name: str, unfit: bool) -> None:
-    for run in map(memory.run, process_ids):
-        if run.tallies[name].unfit != unfit:
-            run.tallies[name].unfit = unfit
-            memory.touched[run.id] = run
+        for run in map(memory.run, [act.process_id, *others]):
+            lifecycle.flag_unfit(memory, run, act.step.name, True)
