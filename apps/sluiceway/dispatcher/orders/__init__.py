@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sluiceway.dispatcher import sleepers
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.orders import actions, cleanup, processes, queues, stops
 from sluiceway.dispatcher.orders.batch import Handler, Task
@@ -28,6 +29,7 @@ def carry_out(memory: Memory) -> bool:
             memory.orders[pk] = _batches(Task(memory, Order.objects.get(pk=pk)))
         if next(memory.orders[pk], memory) is memory:
             del memory.orders[pk]
+        sleepers.begin_all(memory)  # The next order must find a wait begun, if it is to end it.
     memory.focus(None)
     return bool(memory.orders) or len(ids) == AT_ONCE
 
