@@ -1,12 +1,12 @@
 """What a parent's priority and stop mean for the children that it waits for, and the reverse."""
 
-from sluiceway.dispatcher import admitting, flights, lifecycle, reads, retrying
+from sluiceway.dispatcher import actions, admitting, flights, lifecycle, reads, retrying, sleepers
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.records import Run
 from sluiceway.policy.admission import needs_place
 from sluiceway.processes.models import Action, Process
 from sluiceway.sql import among
-from sluiceway.states import ENDED_PROCESS, Entry, Place
+from sluiceway.states import ENDED_PROCESS, ActionState, Entry, Place
 
 
 def with_children(memory: Memory, runs: list[Run]) -> list[Run]:
@@ -41,12 +41,19 @@ def set_priority(memory: Memory, runs: list[Run], priority: int) -> None:
 
 def revive_parents(memory: Memory, run: Run) -> None:
     """A child has been retried or mended, so the action that failed with it waits for it again."""
-    while run.lane.entry is Entry.CHILD and run.parent_action_id:
+    while run.lane.entry is Entry.CHILD and run.parent_action_id and run.state not in ENDED_PROCESS:
         memory.flush()
         callers = reads.acts(f"id {among([run.parent_action_id])} AND state = 'failed' AND superseded_by = 0")
         if not callers:
             return
-        run = memory.run(callers[0].process_id)
-        if run.state in ENDED_PROCESS or not retrying.went_wrong(run.tallies[callers[0].step.name]):
+        (caller,) = callers
+        run = memory.run(caller.process_id)
+        if run.state in ENDED_PROCESS or not retrying.went_wrong(run.tallies[caller.step.name]):
             return
-        retrying.retry_action(memory, run, callers[0])
+        retrying.retry_action(memory, run, caller)
+        if caller.sleep or caller.state is ActionState.HELD:
+            # At once, admitted or not: if the child failed again meanwhile, a later start would retry it.
+            actions.rouse(memory, run, caller)
+            caller.state = ActionState.SLEEPING
+            memory.to_begin.append(caller)
+        sleepers.begin_all(memory)
