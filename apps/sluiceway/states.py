@@ -54,6 +54,7 @@ class StepState(Word):
     INTERRUPTED = "interrupted"
     CANCELLED = "cancelled"
     BLOCKED = "blocked"  # It never ran, because a failure passed down to it.
+    KEPT = "kept"  # It succeeded in an earlier version, and settles when what now comes before it has.
 
 
 SETTLED = frozenset({StepState.SUCCEEDED, StepState.FAILED, StepState.SKIPPED, StepState.BLOCKED})

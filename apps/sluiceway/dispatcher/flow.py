@@ -46,7 +46,9 @@ def decision_on(run: Run, step: Step) -> Decision | None:
 
 def open_step(memory: Memory, run: Run, step: Step) -> bool:
     """Decide a transition if that is due. True if it has ended with that."""
-    if step.name in run.tallies or (decision := decision_on(run, step)) is None:
+    if step.name in run.tallies:
+        return run.tallies[step.name].state is StepState.KEPT and _settle_kept(memory, run, step)
+    if (decision := decision_on(run, step)) is None:
         return False
     tally = run.tallies[step.name] = Tally()
     memory.touched[run.id] = run
@@ -67,6 +69,14 @@ def open_step(memory: Memory, run: Run, step: Step) -> bool:
         if actions.prepare(memory, run, act):
             actions.enter(memory, run, act)
     return _close(step, tally)
+
+
+def _settle_kept(memory: Memory, run: Run, step: Step) -> bool:
+    if decision_on(run, step) in (None, Decision.BLOCK):
+        return False
+    run.tallies[step.name].state = StepState.SUCCEEDED
+    memory.touched[run.id] = run
+    return True
 
 
 def expand_loops(memory: Memory) -> None:

@@ -16,11 +16,12 @@ from sluiceway.workflows.expressions import ExpressionError
 from sluiceway.workflows.plan import Plan, Step
 
 PER_TICK = 1000
+_WENT_WELL = (StepState.SUCCEEDED, StepState.KEPT)
 
 
 def went_wrong(tally: Tally) -> bool:
     """A loop whose failures were all tolerated has not: what follows it has used its result."""
-    return bool(tally.failed or tally.interrupted) and tally.state is not StepState.SUCCEEDED
+    return bool(tally.failed or tally.interrupted) and tally.state not in _WENT_WELL
 
 
 def retry_process(memory: Memory, process_id: int) -> Iterator[None]:
@@ -67,7 +68,7 @@ def reopen(memory: Memory, run: Run, act: Act) -> Tally:
     """Make a failed or interrupted action live again in its tally, and its process with it."""
     tally = run.tallies[act.step.name]
     if tally.state is not StepState.ACTIVE:
-        discard(memory, run, following(run.plan, [act.step.name]) & run.tallies.keys())
+        discard(memory, run, _decided_after(run, [act.step.name]))
         tally.state = StepState.ACTIVE
         run.forget_values()
     tally.failed -= act.state is ActionState.FAILED
@@ -90,6 +91,13 @@ def following(plan: Plan, names: Collection[str]) -> set[str]:
     return found
 
 
+def _decided_after(run: Run, names: Collection[str]) -> set[str]:
+    found = following(run.plan, names)
+    return {
+        name for name, tally in run.tallies.items() if name in found and tally.state is not StepState.KEPT
+    }
+
+
 def discard(memory: Memory, run: Run, names: Collection[str]) -> None:
     """Forget these transitions, so that they are decided afresh. Their actions stay as history."""
     if any(run.tallies[name].made for name in names):
@@ -109,13 +117,13 @@ def move_to(memory: Memory, run: Run, plan: Plan) -> None:
     """
     old = run.plan
     wrong = {name for name, tally in run.tallies.items() if went_wrong(tally)}
-    outdated = following(old, wrong)
-    kept = {
-        name for name, tally in run.tallies.items() if tally.state is StepState.SUCCEEDED or name in wrong
-    }
+    outdated = _decided_after(run, wrong)
+    kept = {name for name, tally in run.tallies.items() if tally.state in _WENT_WELL or name in wrong}
     items = {name: _items(memory, run, old.steps[name]) for name in wrong}
     discard(memory, run, run.tallies.keys() - ((kept - outdated) & plan.steps.keys()))
     wrong &= run.tallies.keys()
+    for name in run.tallies.keys() - wrong:
+        run.tallies[name].state = StepState.KEPT
     run.forget_values()
 
     run.plan, run.lane = plan, run.lane._replace(queue_type_id=plan.queue_type_id or 0)

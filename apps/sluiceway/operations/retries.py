@@ -55,7 +55,9 @@ def _add(result: RetryPreview, old: Plan, new: Plan, tallies: dict[str, Tally], 
     for name, step in old.steps.items():
         if name in outdated and step.outcome in (Outcome.FAILURE, Outcome.ANY) and _ran(tallies.get(name)):
             result.handlers[Named(old.name, name)] += processes
-    succeeded = {name for name, tally in tallies.items() if tally.state is StepState.SUCCEEDED}
+    succeeded = {
+        name for name, tally in tallies.items() if tally.state in (StepState.SUCCEEDED, StepState.KEPT)
+    }
     moves = new.version_id != old.version_id
     for name in new.steps:
         if name in outdated or (moves and name not in succeeded and name not in broken):

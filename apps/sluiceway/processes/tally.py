@@ -32,7 +32,10 @@ _as_row = attrgetter(*(field.name for field in fields(Tally)))
 
 
 def pack(tallies: dict[str, Tally]) -> dict[str, Any]:
-    return {name: 1 if tally.passed and not tally.loop else _as_row(tally) for name, tally in tallies.items()}
+    return {
+        name: 1 if tally.state is StepState.SUCCEEDED and not tally.loop else _as_row(tally)
+        for name, tally in tallies.items()
+    }
 
 
 def unpack(steps: dict[str, Any]) -> dict[str, Tally]:
