@@ -50,3 +50,4 @@ def recover(memory: Memory, snapshot: Snapshot, in_doubt: bool) -> None:
     flights.record(memory, snapshot)
     reloading.rank_lines(memory)
     reloading.bound_overrides(memory)
+    reloading.report_missed_windows(memory)

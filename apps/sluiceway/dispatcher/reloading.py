@@ -9,6 +9,8 @@ from sluiceway.dispatcher import flights, holding
 from sluiceway.dispatcher.line import Line
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.settings import load_settings
+from sluiceway.policy.settings import QueueRules
+from sluiceway.policy.windows import Window
 from sluiceway.processes.models import Event
 from sluiceway.queues.models import QueueType
 from sluiceway.states import ActionState
@@ -68,16 +70,33 @@ def follow_the_clock(memory: Memory) -> None:
         memory.dirty_lines.add(line.rules.id)
         if line.limits.until > memory.now:
             continue
-        rules, limits = line.rules, line.rules.at(memory.now)
-        if rules.modified_until <= memory.now:
-            QueueType.objects.filter(pk=rules.id).update(
+        if line.rules.modified_until <= memory.now:
+            QueueType.objects.filter(pk=line.rules.id).update(
                 modified_max_slots=None, modified_priority=None, modified_until=None
             )
-        change = f"Time window {limits.window} applies" if limits.window else "No time window applies"
-        Event.objects.create(
-            client_id=rules.client_id,
-            queue_type_id=rules.id,
-            at=memory.moment,
-            what="window",
-            message=f"{change}: max. slots {limits.max_slots}, priority {limits.priority}.",
-        )
+        _report_window(memory, line.rules)
+
+
+def report_missed_windows(memory: Memory) -> None:
+    """Those that opened or closed while no dispatcher led."""
+    for rules in memory.settings.queues.values():
+        if rules.windows:
+            reports = Event.objects.filter(queue_type=rules.id, what="window")
+            last = reports.values_list("message", flat=True).last() or _applies(None)
+            if not last.startswith(_applies(rules.at(memory.now).window)):
+                _report_window(memory, rules)
+
+
+def _applies(window: Window | None) -> str:
+    return f"Time window {window} applies" if window else "No time window applies"
+
+
+def _report_window(memory: Memory, rules: QueueRules) -> None:
+    limits = rules.at(memory.now)
+    Event.objects.create(
+        client_id=rules.client_id,
+        queue_type_id=rules.id,
+        at=memory.moment,
+        what="window",
+        message=f"{_applies(limits.window)}: max. slots {limits.max_slots}, priority {limits.priority}.",
+    )
