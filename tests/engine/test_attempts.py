@@ -89,14 +89,13 @@ def test_the_idempotency_key_is_the_same_on_every_attempt_and_differs_between_ac
     deploy("w", step("a", script=script, retries=1))
     process = engine.run_to_end(start("w"))
     sluiceway.retry(process)
-    engine.run()
+    engine.run_to_end(process)
     deploy("w", step("a", script=script))
     sluiceway.retry(process, current_version=True)
     engine.run()
     engine.run_to_end(start("w"))
     *same, other = book.read_text().split()
-    assert len(same) >= 4
-    assert len({*same}) == 1
+    assert same == same[:1] * 5
     assert other not in same
 
 

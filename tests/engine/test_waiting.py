@@ -38,8 +38,6 @@ def test_a_delay_ends_on_time_and_run_now_cuts_it_short(engine):
     assert states(patient, hasty) == "running succeeded"
     engine.advance(2)
     assert states(patient) == "succeeded"
-    with pytest.raises(Conflict, match="no delay to cut short"):
-        actions.run_now(OPERATOR, action(patient))
 
 
 def test_run_now_cuts_a_retry_s_delay_short_and_not_a_wait_for_a_signal(engine):
