@@ -15,6 +15,7 @@ app = Celery("benchmark")
 app.conf.update(task_acks_late=True, worker_prefetch_multiplier=64, task_default_queue="steps")
 step = app.task(name="step")(book.step)
 POLL = 0.001  # Where Celery polls for a result, its default of half a second would be unfair to it.
+LAST_ONLY = {"interval": POLL, "follow_parents": False}  # Or it would fetch every earlier result too.
 
 
 class WithCelery:
@@ -28,10 +29,10 @@ class WithCelery:
         ResultSet([self._steps(n, STEPS).delay() for n in range(count)]).join_native(interval=POLL)
 
     def loop(self, items: int) -> None:
-        chord([step.si(n, 0) for n in range(items)], step.si(JOIN, 0)).delay().get(interval=POLL)
+        chord([step.si(n, 0) for n in range(items)], step.si(JOIN, 0)).delay().get(**LAST_ONLY)
 
     def chain(self) -> None:
-        self._steps(0, CHAIN).delay().get(interval=POLL)
+        self._steps(0, CHAIN).delay().get(**LAST_ONLY)
 
     def naps(self, count: int) -> None:
         group(step.si(n, 0, NAP).set(queue="naps") for n in range(count)).delay().get(interval=POLL)
