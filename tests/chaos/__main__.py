@@ -27,7 +27,7 @@ def parse():
     option = parser.add_argument
     option("--seed", type=int, default=1, help="fixes the work and the order of the faults (default: 1)")
     option("--actions", type=positive, default=100_000, help="at least this many (default: 100000)")
-    option("--faults", type=positive, default=200, help="(default: 200)")
+    option("--faults", type=positive, default=220, help="(default: 220)")
     option("--database", choices=["postgres", "sqlite"], default="postgres", help="(default: postgres)")
     option("--without", choices=["limit", "generation"], help="remove this check from a copy of the take")
     return parser.parse_args()

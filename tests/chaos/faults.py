@@ -10,13 +10,13 @@ from functools import partial
 
 import psutil
 
-from sluiceway.broker import bell
+from sluiceway.broker import bell, shifts
 from tests.chaos.book import identity
 from tests.chaos.workload import SIZES
 
 SETTINGS = {"dispatcher_lease": 2, "host_lease": 6, "drain_timeout": 2}
 SUPERVISORS, DISPATCHERS = 3, 2
-# Out of 200.
+# Out of 220.
 SHARES = {
     "kill_worker": 48,
     "kill_keeper": 6,
@@ -33,6 +33,7 @@ SHARES = {
     "resize_queue": 14,
     "modify_slots": 14,
     "cut_power": 2,
+    "repeat_shifts": 20,
 }
 TOGETHER = 0.3  # The chance that a fault strikes with the one before it.
 
@@ -132,6 +133,14 @@ class Faults:
         time.sleep(self.random.uniform(0.05, 0.3))
         self.redis.restart()
         shutil.move(snapshot, snapshot.with_suffix(".used"))
+        return True
+
+    def repeat_shifts(self):
+        """Every worker is called to work, though there are not slots for all."""
+        if not self.redis.running:
+            return False
+        for name, queue_id in self.operator.queues.items():
+            shifts.enqueue(queue_id, max(SIZES[name]), self.redis.client)
         return True
 
     def restart_postgres(self):
