@@ -11,6 +11,11 @@ from sluiceway.broker.link import Link
 SHIFT = "sluiceway.workers.shift.work"
 
 
+class _Worker(SimpleWorker):
+    def set_shutdown_requested_date(self) -> None:
+        """RQ writes this from its signal handler, where an outage would be raised inside the running task."""
+
+
 def queue_name(queue_id: int) -> str:
     return f"{namespace()}{queue_id}".replace(":", "-")
 
@@ -35,7 +40,7 @@ def rq_worker(queue_id: int, seat_id: int) -> SimpleWorker:
     redis, name = connect(timeout=None), f"{queue_name(queue_id)}-{seat_id}"
     # RQ refuses a name that it has not seen die, and an outage may have kept it from seeing that.
     redis.delete(SimpleWorker.redis_worker_namespace_prefix + name)
-    worker = SimpleWorker(
+    worker = _Worker(
         [rq_queue(queue_id, redis)], name, connection=redis, queue_class=DjangoRQ, serializer=JSONSerializer
     )
     worker.max_connection_wait_time = 1.0
