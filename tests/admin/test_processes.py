@@ -351,8 +351,10 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(admin, system, deploy
     def queries(name, items):
         queue_types.create(system, name=name)
         deploy(name, each={**each, "queue": name}, ask=ask)
-        starting.start_many(system, name, [{"items": [0]}] * min(items, 4))
         process = starting.start(system, name, {"items": list(range(items))})
+        rehearsal.run()
+        # Last, so that each list's first page holds live rows, which cost a query that finished ones do not.
+        starting.start_many(system, name, [{"items": [0]}] * min(items, 4))
         rehearsal.run()
         queues.stop(system, queue_types.named(system, name))
         counts = {}
