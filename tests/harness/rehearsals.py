@@ -15,7 +15,7 @@ LONG_LEASE = 1e10
 
 
 class Plain(Rehearsal):
-    """Attempts go by labels: the transition, after its process's key and before its index, as in A.pack[2]."""
+    """An attempt goes by its process's key, its transition and its index, as in A.pack[2]."""
 
     def label(self, attempt):
         key = Process.objects.values_list("key", flat=True).get(pk=attempt.job.process_id)
