@@ -23,7 +23,7 @@ class Flood(Scene):
         super().__init__(folder)
         self.queue_type = queue(workers=2)
         short = {"seconds": 0.005, "estimate": "5ms"}
-        loop = self.step(called="{{ index }}", for_each="{{ input.items }}", max_parallel=150, **short)
+        loop = self.step(called="item-{{ index }}", for_each="{{ input.items }}", max_parallel=150, **short)
         deploy("flood", loop)
         deploy("single", self.step("a", "{{ process.key }}", **short), priority="low")
         self.process = start("flood", input={"items": [0] * 30_000})
@@ -54,8 +54,12 @@ class Flood(Scene):
         for _ in range(5):
             queues.modify(OPERATOR, self.queue_type)
 
+    def ran_each_item_once_and_left_none_out(self):
+        return self.book.has_each_once(f"item-{index}" for index in range(len(self.book.started)))
+
     def repeated_nothing(self):
-        return len(set(self.book.started)) == len(self.book.started)
+        started = self.book.started
+        return len(set(started)) == len(started)
 
 
 @pytest.fixture
@@ -77,7 +81,7 @@ def test_after_each_stop_nothing_more_starts_and_after_its_end_the_flood_goes_on
         resume(OPERATOR, target)
         flood.flows()
     assert flood.stands_still_after(sluiceway.stop(flood.process))
-    assert flood.book.has_each_once(map(str, range(len(flood.book.started))))
+    assert flood.ran_each_item_once_and_left_none_out()
     sluiceway.resume(flood.process)
     flood.flows()
     assert flood.stands_still_after(sluiceway.cancel(flood.process))
@@ -101,7 +105,7 @@ def test_resize_and_modify_change_the_limit_and_disturb_nothing(flood, cluster):
     wait_until(lambda: Worker.objects.count() == 1, 60, "two workers to retire")
     assert len({line["pid"] for line in flood.flows()}) == 1
     assert flood.stands_still_after(sluiceway.stop(flood.process))
-    assert flood.book.has_each_once(map(str, range(len(flood.book.started))))
+    assert flood.ran_each_item_once_and_left_none_out()
     assert flood.book.most_at_once() <= 3
 
 

@@ -31,7 +31,7 @@ def test_a_window_follows_the_local_clock(hours, day, in_utc):
 
 
 def test_a_window_opens_where_summer_time_skips_midnight():
-    assert first_opening("00:00-03:00", "2027-03-13", "America/Havana") == ["14 05:00", "14 07:00"]
+    assert first_opening("00:00-03:00", "2017-10-14", "America/Sao_Paulo") == ["15 03:00", "15 05:00"]
 
 
 def test_a_window_from_a_time_to_the_same_time_never_closes():
