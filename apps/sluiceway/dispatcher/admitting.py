@@ -7,7 +7,6 @@ from django.db.models import Q
 from sluiceway.dispatcher import flow, holding, lifecycle, reads
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.records import Run
-from sluiceway.lanes import Lane
 from sluiceway.policy.admission import Admission, Queued, needs_place
 from sluiceway.processes.models import Process
 from sluiceway.states import Place, ProcessState, Sleep
@@ -19,6 +18,7 @@ def admit(memory: Memory) -> None:
     memory.admit = False
     if memory.admission_paused:
         return
+    memory.focus(None)
     memory.writes.flush_processes()
     if memory.returning:
         _give_places_back(memory)
@@ -28,7 +28,7 @@ def admit(memory: Memory) -> None:
     settings = memory.settings
     heads = reads.lane_heads(settings.revision)
     admission = Admission(settings, memory.now, memory.placed, memory.admitted if heads else {})
-    lanes = {Lane.parse(name): _lane(memory, name, (priority, pk)) for name, priority, pk in heads}
+    lanes = {reads.lane_of(pk, name): _lane(memory, name, (priority, pk)) for name, priority, pk in heads}
     chosen = admission.choose(lanes, PER_TICK)
     memory.admit, memory.admission_blocked = admission.cut_short, admission.refused or memory.returning
 

@@ -25,6 +25,7 @@ _order = attrgetter("order")
 
 
 def fill_lines(memory: Memory) -> list[Gate]:
+    memory.focus(None)
     gates = [_fill(memory, memory.lines[pk]) for pk in list(memory.dirty_lines) if pk in memory.lines]
     memory.dirty_lines.clear()
     if gates:

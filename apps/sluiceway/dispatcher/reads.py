@@ -146,6 +146,13 @@ def lane_heads(revision: int) -> list[tuple[str, int, int]]:
     )
 
 
+def lane_of(process_id: int, name: str) -> Lane:
+    try:
+        return Lane.parse(name)
+    except ValueError as error:
+        raise Unreadable(process_id) from error
+
+
 def queued(lane: str, after: tuple[int, int], count: int, revision: int) -> list[tuple[int, int]]:
     return sql.fetch(
         f"SELECT priority, id FROM {PROCESSES} {sql.using('sluiceway_process_line')} WHERE {_QUEUED} "
