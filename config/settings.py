@@ -51,7 +51,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
-    f"{__package__}.apps.TokensConfig",
+    "sluiceway.embedding.TokensConfig",
     "rest_framework",
 ]
 

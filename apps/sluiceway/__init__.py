@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, overload
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from sluiceway.embedding import add_apps
     from sluiceway.errors import Conflict, Fail
     from sluiceway.operations.access import Actor, ClientChoice, Targets
     from sluiceway.processes.models import Order, Process
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Conflict",
     "Fail",
+    "add_apps",
     "cancel",
     "current",
     "event",
@@ -40,7 +42,7 @@ __all__ = [
     "wait",
 ]
 
-_DEFINED_IN = {"Conflict": "errors", "Fail": "errors", "task": "registry"}
+_DEFINED_IN = {"Conflict": "errors", "Fail": "errors", "add_apps": "embedding", "task": "registry"}
 
 if not TYPE_CHECKING:
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,22 @@ from django.dispatch import receiver
 from platformdirs import user_data_path
 
 
+def embedded() -> bool:
+    """Whether this is somebody's own project. Only the standalone site has a place for a private Redis."""
+    return not hasattr(settings, "SLUICEWAY_REDIS_SOCKET")
+
+
+def _project_folder() -> Path:
+    """One for each database, so that no project shares its locks with another or with a standalone site."""
+    database = settings.DATABASES.get("default", {})
+    identity = repr([str(database.get(key) or "") for key in ("HOST", "PORT", "NAME")])
+    return user_data_path("sluiceway-projects") / sha256(identity.encode()).hexdigest()[:12]
+
+
 @dataclass(frozen=True)
 class Options:
-    home: Path = field(default_factory=lambda: user_data_path("sluiceway"))
-    redis_url: str = "redis://localhost:6379/0"
+    home: Path = field(default_factory=_project_folder)
+    redis_url: str = ""
     modules: tuple[str, ...] = ()
     # Short actions offered to the workers beyond one for each free slot, per slot.
     look_ahead: int = 32

@@ -33,7 +33,7 @@ class Up:
 
     @property
     def url(self):
-        return self.wait_for(r"ready at (\S+)/admin/")[1]
+        return self.wait_for(r"ready at (http://[^/]+)/")[1]
 
     def parts(self):
         return psutil.Process(self.process.pid).children()

@@ -9,7 +9,6 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
-from knox.admin import AuthTokenAdmin
 from knox.models import AuthToken
 
 from sluiceway.admin.display import badge, moment
@@ -91,7 +90,8 @@ class TokenAdmin(ListAdmin):
 
 
 # Knox's own page lets whoever may add a token make one for any user, and every Sluiceway group may add one.
-# A page that the host has put in its place stays.
-if admin.site.is_registered(AuthToken) and type(admin.site.get_model_admin(AuthToken)) is AuthTokenAdmin:
+if tokens.are_ours():
+    import knox.admin  # noqa: F401
+
     admin.site.unregister(AuthToken)
     admin.site.register(AuthToken, TokenAdmin)

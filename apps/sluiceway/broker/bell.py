@@ -8,8 +8,8 @@ from django.db import transaction
 from django.dispatch import receiver
 from redis import Redis, RedisError
 
+from sluiceway.broker.address import redis_url
 from sluiceway.broker.connection import connect, namespace
-from sluiceway.conf import options
 from sluiceway.queues.models import settings_changed
 
 
@@ -20,7 +20,7 @@ def _client(_url: str) -> Redis:
 
 def client() -> Redis:
     """A connection that gives up quickly, for callers who must work while Redis is away."""
-    return _client(options().redis_url)
+    return _client(redis_url())
 
 
 def ring() -> None:

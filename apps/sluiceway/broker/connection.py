@@ -5,7 +5,7 @@ from typing import Any
 
 from redis import Redis
 
-from sluiceway.conf import options
+from sluiceway.broker.address import redis_url
 from sluiceway.queues.models import Engine
 
 TIMEOUT = 5
@@ -14,7 +14,7 @@ TIMEOUT = 5
 def connect(timeout: float | None = TIMEOUT, **extra: Any) -> Redis:
     """A new client. It never retries by itself: whoever calls knows what is safe to repeat."""
     return Redis.from_url(
-        options().redis_url, socket_timeout=timeout, socket_connect_timeout=timeout, protocol=2, **extra
+        redis_url(), socket_timeout=timeout, socket_connect_timeout=timeout, protocol=2, **extra
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError, ProgrammingError, connection
 
-from sluiceway.conf import options
+from sluiceway.conf import embedded, options
 from sluiceway.queues.models import Engine
 
 
@@ -14,8 +14,9 @@ def connect() -> None:
     try:
         connection.ensure_connection()
     except DatabaseError as error:
+        setting = "DATABASES" if embedded() else "DATABASE_URL"
         raise CommandError(
-            f"The database does not answer: {first_line(error)}. Start it, or correct DATABASE_URL."
+            f"The database does not answer: {first_line(error)}. Start it, or correct {setting}."
         ) from error
 
 
@@ -25,6 +26,17 @@ def migrate() -> None:
     with (options().home / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def require_migrations() -> None:
+    """A project's migrations are its owner's to run, and ours may depend on them."""
+    from django.db.migrations.executor import MigrationExecutor  # Slow to import, and only `up` needs it.
+
+    connect()
+    executor = MigrationExecutor(connection)
+    ours = [node for node in executor.loader.graph.leaf_nodes() if node[0].startswith("sluiceway_")]
+    if executor.migration_plan(ours):
+        raise CommandError('Sluiceway has migrations that are not applied. Run the command "migrate" first.')
 
 
 def require_tables() -> None:

@@ -7,6 +7,8 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.db import connections, transaction
 
+from sluiceway.conf import embedded
+from sluiceway.operations import tokens
 from sluiceway.operations.access import rights
 
 VIEWER = """
@@ -33,10 +35,14 @@ def create_groups(using: str = "default", **_: Any) -> None:
     """Create each group that is missing. One that exists is left as its administrator made it."""
     if Group._meta.db_table not in connections[using].introspection.table_names():
         return
-    missing = GROUPS.keys() - Group.objects.using(using).values_list("name", flat=True)
+    # A project's own code may well look for a group "Operator", and must not find one with our permissions.
+    groups = {f"Sluiceway {name}" if embedded() else name: codenames for name, codenames in GROUPS.items()}
+    missing = groups.keys() - Group.objects.using(using).values_list("name", flat=True)
     if not missing:
         return
     labels = {right.model._meta.app_label for right in rights().values()}
+    if not tokens.are_ours():
+        labels.remove("knox")  # On Knox's own page, whoever may add a token can make one for any user.
     # Django creates an app's permissions on that app's own signal, which may come after this one.
     for label in labels:
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
@@ -44,4 +50,4 @@ def create_groups(using: str = "default", **_: Any) -> None:
     with transaction.atomic(using):
         for name in sorted(missing):
             group = Group.objects.using(using).create(name=name)
-            group.permissions.set(permissions.filter(codename__in=GROUPS[name]))
+            group.permissions.set(permissions.filter(codename__in=groups[name]))

@@ -3,16 +3,23 @@
 from datetime import timedelta
 from typing import Any
 
+from django.apps import apps
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from knox.models import AuthToken
 
+from sluiceway.embedding import TokensConfig
 from sluiceway.operations import checks, report
 from sluiceway.operations.access import Actor
 from sluiceway.operations.saving import LONGEST
 
 LIFETIME = timedelta(days=90)
+
+
+def are_ours() -> bool:
+    """False in a project that has installed Knox for itself."""
+    return isinstance(apps.get_app_config("knox"), TokensConfig)
 
 
 def create(actor: Actor, user: Any, lifetime: timedelta = LIFETIME) -> tuple[AuthToken, str]:

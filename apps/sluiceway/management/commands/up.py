@@ -2,11 +2,12 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.management import CommandParser
+from django.urls import reverse
 
-from sluiceway.conf import options
+from sluiceway.conf import embedded, options
 from sluiceway.management import database
 from sluiceway.management.arguments import whole_number
-from sluiceway.management.base import PlainCommand
+from sluiceway.management.base import PlainCommand, fail
 from sluiceway.management.launcher import preparation, web
 from sluiceway.management.launcher.site import Site
 
@@ -14,7 +15,8 @@ from sluiceway.management.launcher.site import Site
 class Command(PlainCommand):
     help = (
         "Run everything: migrate, then start Redis, the web server, the dispatcher and the workers, and "
-        "restart any that dies. SIGTERM or Ctrl-C lets running actions finish, and then stops."
+        "restart any that dies. SIGTERM or Ctrl-C lets running actions finish, and then stops. "
+        "In a project of your own it does not migrate, and uses the Redis that the settings name."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -27,13 +29,18 @@ class Command(PlainCommand):
         parser.add_argument("--demo", action="store_true", help="Add the example workflows, and run some.")
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **_: Any) -> None:
+        if demo and embedded():
+            fail("--demo would put the examples into your project's database. Try it in the standalone site.")
         with preparation.claim_data_folder() as claim, web.listen(host, port) as listener:
             site = Site(listener, claim)
             self.check()
-            database.migrate()
+            if embedded():
+                database.require_migrations()
+            else:
+                database.migrate()
             self.check_engine_settings()
             preparation.load_tasks(install_demo=demo)
-            if password := preparation.create_first_user():
+            if not embedded() and (password := preparation.create_first_user()):
                 self._say(f"Created the user admin. This is shown only once:\n\n    Password: {password}\n")
             if demo:
                 site.add_demo()
@@ -55,4 +62,5 @@ class Command(PlainCommand):
 
 
 def _welcome(address: str) -> str:
-    return f"Sluiceway is ready at {address}/admin/\nIts data folder is {options().home}. Ctrl-C stops it."
+    admin = address + reverse("admin:index")
+    return f"Sluiceway is ready at {admin}\nIts data folder is {options().home}. Ctrl-C stops it."

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Callable
 from contextlib import nullcontext
 
@@ -102,10 +103,10 @@ class Command(VerbCommand):
         workflows.delete(self.actor, workflow)
         self.out.say(f'Deleted workflow "{name}".')
 
-    @verb()
-    def schema(self) -> None:
-        """Print the JSON Schema of workflow files, for editors."""
-        self.out.json(json_schema())
+    @verb(OUTPUT)
+    def schema(self, output: str | None) -> None:
+        """Write the JSON Schema of workflow files, for editors."""
+        self.out.export([json.dumps(json_schema(), indent=2), "\n"], output)
 
     def _one(self, name: str) -> Workflow:
         return lookup.named(self.actor, Workflow, name)

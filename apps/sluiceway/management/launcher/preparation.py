@@ -5,7 +5,6 @@ import os
 import sys
 from typing import TextIO
 
-from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
@@ -61,10 +60,7 @@ def load_tasks(install_demo: bool) -> None:
 def create_first_user() -> str | None:
     """Returns the password of the new user `admin`, if the site had no administrator."""
     users = get_user_model().objects
-    if (
-        settings.AUTH_USER_MODEL != "auth.User"
-        or users.filter(Q(is_superuser=True) | Q(username="admin")).exists()
-    ):
+    if users.filter(Q(is_superuser=True) | Q(username="admin")).exists():
         return None
     password = get_random_string(20)
     users.create_superuser("admin", password=password)

@@ -8,7 +8,7 @@ from django.core.management import CommandError
 from redis import RedisError
 
 from sluiceway.broker.connection import connect
-from sluiceway.conf import options
+from sluiceway.conf import embedded, options
 
 INSTALLERS = {
     "apt-get": "sudo apt-get install redis-server",
@@ -53,6 +53,7 @@ def check_outside_server() -> None:
         with connect() as redis:
             redis.ping()
     except (RedisError, ValueError) as error:
+        setting = "SLUICEWAY_REDIS_URL" if embedded() else "REDIS_URL"
         raise CommandError(
-            f"Redis does not answer: {str(error).rstrip('.')}. Start it, or correct REDIS_URL."
+            f"Redis does not answer: {str(error).rstrip('.')}. Start it, or correct {setting}."
         ) from error

@@ -5,6 +5,9 @@ import os
 import socket
 from typing import Any
 
+from django.apps import apps
+from django.conf import settings
+from django.contrib.staticfiles.handlers import StaticFilesHandler
 from django.core.management import CommandError
 from django.core.servers.basehttp import get_internal_wsgi_application
 from gunicorn.app.base import BaseApplication
@@ -51,4 +54,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        return get_internal_wsgi_application()
+        application = get_internal_wsgi_application()
+        # A project that is being developed leaves its static files to `runserver`, whose place this takes.
+        developing = settings.DEBUG and apps.is_installed("django.contrib.staticfiles")
+        return StaticFilesHandler(application) if developing else application

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from django.conf import settings
 from redis.connection import parse_url
 
-from sluiceway.conf import options
+from sluiceway.broker.address import NoAddress, redis_url
 from sluiceway.workers.context import Context
 
 _PRIVATE_NAME = re.compile(
@@ -57,7 +57,10 @@ def inherited() -> dict[str, str]:
 
 def _site_values() -> tuple[set[str], set[str]]:
     """What must be no part of a variable, and what must not be the whole of one."""
-    redis = parse_url(options().redis_url)  # type: ignore[no-untyped-call]
+    try:
+        redis = parse_url(redis_url())  # type: ignore[no-untyped-call]
+    except NoAddress:  # A rehearsal needs none.
+        redis = {}
     credentials: list[object] = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
     credentials += [settings.EMAIL_HOST_PASSWORD, redis.get("password"), redis.get("path")]
     addresses = [redis.get("host"), redis.get("username"), f"{redis.get('host')}:{redis.get('port')}"]
