@@ -8,6 +8,8 @@ from tests.harness.cluster import Cluster
 from tests.harness.servers import PostgresServer, RedisServer
 from tests.harness.standalone import Standalone
 
+pytest_plugins = ["sluiceway.pytest_plugin"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--unmarked", action="store_true", help="on PostgreSQL, run the unmarked tests too")

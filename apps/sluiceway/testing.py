@@ -12,15 +12,18 @@ from unittest.mock import patch
 from django.db import transaction
 from django.utils import timezone
 
+from sluiceway.broker.connection import namespace
 from sluiceway.broker.messages import Gate, Job, Offer, Report, Result, Snapshot
 from sluiceway.dispatcher import files, health, recovery
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.settings import load_settings
 from sluiceway.dispatcher.tick import next_due, tick
-from sluiceway.operations import orders
-from sluiceway.processes.models import Order, Process
-from sluiceway.states import LIVE_PROCESS
+from sluiceway.operations import actions, model_saves, orders
+from sluiceway.processes.models import Action, Order, Process
+from sluiceway.staging import Stage, given
+from sluiceway.states import LIVE_PROCESS, ActionState
 from sluiceway.workers import execution
+from sluiceway.workflows.plan import plan_of
 
 if TYPE_CHECKING:
     from sluiceway.broker.dispatching import Broker
@@ -51,7 +54,13 @@ def _full_health() -> health.Health:
     return health.Health(None, Counter({pk: rules.workers for pk, rules in load_settings().queues.items()}))
 
 
-class Rehearsal:
+def _forget_the_database() -> None:
+    """After a test's rollback the same ids come back, with other rows behind them."""
+    for cached in (plan_of, namespace, model_saves.watched):
+        cached.cache_clear()
+
+
+class Rehearsal(Stage):
     """Use it as a context manager, in a test that may use the database.
 
     Inside it, an operator's verbs are answered at once, and `timezone.now()` follows its clock.
@@ -61,7 +70,9 @@ class Rehearsal:
     look_ahead = 0
 
     def __init__(self, at: datetime | None = None) -> None:
-        self._now = (at or timezone.now()).timestamp()
+        super().__init__()
+        at = at or timezone.now()
+        self._now = (at if timezone.is_aware(at) else timezone.make_aware(at)).timestamp()
         self.running: list[Attempt] = []
         self.started: list[Attempt] = []  # Every attempt so far, in the order of their starts.
         self._ended: list[Report] = []
@@ -82,6 +93,8 @@ class Rehearsal:
         self._patches.enter_context(patch("django.utils.timezone.now", lambda: self.now))
         self._patches.enter_context(patch("sluiceway.broker.bell.ring", lambda: None))
         self._patches.enter_context(patch.object(health, "read", _full_health))
+        _forget_the_database()
+        self._patches.callback(_forget_the_database)
         execution.warm_up()
         return self
 
@@ -116,6 +129,31 @@ class Rehearsal:
                 return process
             self._now = self._next_due()
 
+    def calls(self, transition: str) -> list[Any]:
+        """What each attempt of this transition was given, in the order of their starts."""
+        return [given(attempt.job) for attempt in self.started if attempt.transition == transition]
+
+    def errors(self, process: Process) -> dict[str, list[str]]:
+        """The messages of the process's failed actions, by transition."""
+        found: dict[str, list[str]] = {}
+        failed = Action.objects.filter(process=process.pk, state=ActionState.FAILED, superseded_by=0)
+        for action in failed.order_by("pk"):
+            found.setdefault(action.transition, []).append(action.error)
+        return found
+
+    def approve(self, process: Process, comment: str = "") -> None:
+        """Approve whatever the process waits to have approved."""
+        actions.approve(self._actor, self._approvals(process), comment)
+
+    def reject(self, process: Process, comment: str = "") -> None:
+        actions.reject(self._actor, self._approvals(process), comment)
+
+    def _approvals(self, process: Process) -> list[Action]:
+        self.run()
+        if waiting := list(actions.approvals(self._actor).filter(process=process.pk)):
+            return waiting
+        raise AssertionError(f"Process {process.pk} waits for no approval.")
+
     def start(self) -> list[Attempt]:
         """Let workers take all that they may, without running it. End each with `finish`."""
         before = len(self.started)
@@ -127,7 +165,7 @@ class Rehearsal:
 
     def finish(self, attempt: Attempt, result: Result | None = None) -> None:
         """Run a started action for real, unless its result is given."""
-        result = result or execution.execute(attempt.job)
+        result = result or self._perform(attempt.job)
         self.running.remove(attempt)
         self._report(attempt, attempt.report(self._now - attempt.started_at, result))
 
