@@ -124,7 +124,7 @@ def test_pytest_finds_the_fixture_in_a_project_with_no_redis(host):
     follow_the_manual(host)
     with (host.folder / "config" / "settings.py").open("a") as file:
         file.write("RQ_QUEUES = {}\n")
-    assert "SLUICEWAY_REDIS_URL is not set" in host.run("sluiceway", "up", "--port", 0, status=1).stderr
+    assert "SLUICEWAY_REDIS_URL is not set" in host.run("sluiceway", "workers", status=1).stderr
     host.program = [host.program[0], "-m", "pytest"]
 
     assert "1 passed" in host.run("--ds=config.settings", "rehearse.py").stdout

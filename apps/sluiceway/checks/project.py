@@ -83,6 +83,6 @@ def _unmet(name: str, kind: object, value: Any) -> str | None:
         return None if isinstance(value, int) and value >= 0 else "a whole number, 0 or more"
     if kind == tuple[str, ...]:
         return None if isinstance(value, list | tuple) else "a list of texts"
-    if name == "redis_url" and not str(value).startswith(("redis://", "rediss://", "unix://")):
+    if name == "redis_url" and value and not str(value).startswith(("redis://", "rediss://", "unix://")):
         return "an address that begins with redis://, rediss:// or unix://"
     return None

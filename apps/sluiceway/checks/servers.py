@@ -9,6 +9,7 @@ from django.db import DatabaseError, connection
 from redis import RedisError
 
 from sluiceway import sql
+from sluiceway.broker.address import NoAddress
 from sluiceway.broker.connection import connect
 
 _PRAGMAS = (
@@ -57,6 +58,9 @@ def check_redis(**_: Any) -> Iterator[CheckMessage]:
     try:
         with connect(timeout=1) as redis:
             info: Any = redis.info()
+    except NoAddress as error:
+        yield Error(str(error), hint="Set it to an address such as redis://HOST:6379/0.", id="sluiceway.E011")
+        return
     except (RedisError, ValueError):
         return
     # The engine's keys have no expiry, so the volatile policies leave them alone.
