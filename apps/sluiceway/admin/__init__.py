@@ -14,5 +14,6 @@ from sluiceway.admin import (  # noqa: F401
     secrets,
     tokens,
     versions,
+    what_if,
     workflows,
 )

@@ -6,6 +6,7 @@ from sluiceway.api.resources import (
     calendars,
     clients,
     engine,
+    forecast,
     hosts,
     processes,
     queue_types,
@@ -21,7 +22,7 @@ from sluiceway.api.resources import (
 resources = [
     pattern
     for module in (
-        *(engine, queue_types, windows, calendars, workflows, secrets),
+        *(engine, queue_types, windows, forecast, calendars, workflows, secrets),
         *(processes, services, signals, actions, report, clients, hosts, tokens),
     )
     for pattern in module.urlpatterns

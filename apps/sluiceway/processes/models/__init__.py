@@ -1,5 +1,5 @@
 from sluiceway.processes.models.action import Action, Attempt, LogChunk
-from sluiceway.processes.models.lists import Approval, Monitor, NeedsAttention, QueueProcessor, Report
+from sluiceway.processes.models.lists import Approval, Monitor, NeedsAttention, QueueProcessor, Report, WhatIf
 from sluiceway.processes.models.measurements import RecentStart, Runtime
 from sluiceway.processes.models.order import Event, Order
 from sluiceway.processes.models.process import Process
@@ -20,4 +20,5 @@ __all__ = [
     "Report",
     "Runtime",
     "Signal",
+    "WhatIf",
 ]

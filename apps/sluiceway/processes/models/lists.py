@@ -3,6 +3,7 @@
 from sluiceway.processes.models.action import Action
 from sluiceway.processes.models.order import Event
 from sluiceway.processes.models.process import Process
+from sluiceway.queues.models import QueueType
 
 
 class QueueProcessor(Process):
@@ -33,6 +34,13 @@ class Approval(Action):
     class Meta:
         proxy = True
         default_permissions = ()
+
+
+class WhatIf(QueueType):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name_plural = "what if"
 
 
 class Report(Event):
