@@ -41,12 +41,12 @@ def test_a_longer_list_takes_no_more_queries_and_counts_no_pages(api, path):
         process = sluiceway.start(f"pause{number}")
         add_action(process, "waiting")
         sluiceway.stop(process)
+        api.get(f"{path}/")  # Redis's namespace and the compiled versions are cached.
         with CaptureQueriesContext(connection) as captured:
             api.get(f"{path}/")
         assert not any("__count" in query["sql"] for query in captured)
         return len(captured)
 
-    queries(1)  # Redis's namespace and the compiled versions are read once in a process's life.
     assert queries(1) == queries(2) == queries(3)
 
 

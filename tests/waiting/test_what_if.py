@@ -116,7 +116,7 @@ def test_the_commands(run, backlog):
     assert workers()["images"] == 5
 
 
-def test_the_page_offers_apply_only_where_it_can_succeed(admin, staff, backlog):
+def test_the_page_offers_apply_only_where_it_can_succeed(backlog, admin, staff):
     field = f"workers-{backlog[0]}"
     assert "Apply" not in staff("view_queuetype").open(WhatIf).press("Suggest a split").buttons
     beyond = admin.open(WhatIf, **{field: 6})

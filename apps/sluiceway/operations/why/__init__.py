@@ -25,7 +25,7 @@ WAITS = (*IN_LINE, ActionState.HELD, ActionState.SLEEPING)
 def of_actions(actor: Actor, actions: Iterable[Action]) -> dict[int, Wait]:
     """By id, for those that wait."""
     scene = Scene(actor.client_id)
-    ids = [action.pk for action in actions if action.state in WAITS and action.client_id == actor.client_id]
+    ids = [action.pk for action in actions if action.client_id == actor.client_id]
     return {action.id: wait for action, wait in _explain(scene, Gate(scene), ids)}
 
 
@@ -64,7 +64,8 @@ def _kept_back(scene: Scene, process: Process, active: dict[str, Tally]) -> Wait
 
 
 def _explain(scene: Scene, gate: Gate, ids: list[int]) -> list[tuple[Live, Wait]]:
-    actions = [action for action in read_live(Action.objects.filter(pk__in=ids)) if action.state in WAITS]
+    # By exclusion, or SQLite would go through the index of all waiting actions.
+    actions = read_live(Action.objects.filter(pk__in=ids).exclude(state__in=set(ActionState) - set(WAITS)))
     in_line = {a.id: a for a in actions if a.state in IN_LINE and a.queue_id in scene.settings.queues}
     lines, sleepers = Lines(scene, in_line.values()), sleeps.Sleepers(scene, gate, actions)
 
