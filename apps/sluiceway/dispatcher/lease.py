@@ -16,6 +16,8 @@ from sluiceway.broker.link import Stale
 from sluiceway.conf import options
 from sluiceway.queues.models import Leadership
 
+CACHE_KILOBYTES = 16_000  # With SQLite's default, a large tick would spill its pages before the commit.
+
 
 class Lease:
     def __init__(self) -> None:
@@ -32,6 +34,7 @@ class Lease:
             self._lock = self._lock or locks.acquire("dispatcher")
             if not self._lock:
                 return False
+            sql.fetch(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
         else:
             self._tune_session()
             free = free.filter(Q(holder=self._holder) | Q(expires_at=None) | Q(expires_at__lt=Now()))

@@ -13,7 +13,7 @@ from sluiceway.processes.models import Process
 from sluiceway.states import LIVE_PROCESS
 
 WINDOW = 500
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.05
+SHORTEST_PAUSE, USUAL_PAUSE, LONGEST_PAUSE = 0.001, 0.008, 0.05
 _STATES = f"SELECT id, state FROM {Process._meta.db_table} WHERE id"
 # The input and the tally can be large. Django reads what is left out here when it is first used.
 _READ = ("id", "client_id", "workflow_id", "version_id", "state", "priority", "key", "error", "finished_at")
@@ -41,7 +41,7 @@ def until_ended(ids: list[int], timeout: float | None) -> bool:
     """Whether they all ended in time. Inside a transaction it looks once, and does not wait.
 
     However many there are, only the newest that is still live is polled, since all must end anyway. The
-    pause is a thousandth of the time waited, so a long wait costs little and a short one is exact.
+    pause grows with the time waited, so a long wait costs little and a short one is exact.
     """
     began = time.monotonic()
     pending = sorted(set(ids))
@@ -51,7 +51,7 @@ def until_ended(ids: list[int], timeout: float | None) -> bool:
             waited = time.monotonic() - began
             if connection.in_atomic_block or (timeout is not None and waited >= timeout):
                 return False
-            time.sleep(min(max(waited / 1000, SHORTEST_PAUSE), LONGEST_PAUSE))
+            time.sleep(min(SHORTEST_PAUSE + waited / 20, max(USUAL_PAUSE, waited / 1000), LONGEST_PAUSE))
     return True
 
 
