@@ -7,6 +7,7 @@ from django.urls import reverse
 
 import sluiceway
 from sluiceway.processes.models import Action
+from sluiceway.queues.models import Host
 from tests.faults.scene import all_succeed, await_action, await_output, outcome
 from tests.harness import wait_until
 
@@ -105,6 +106,22 @@ def test_a_redis_that_hangs_repeats_nothing(scene, book, cluster, redis_server):
 
     assert all_succeed()
     assert book.has_each_once(names)
+
+
+@pytest.mark.postgres_only
+def test_a_long_outage_of_redis_for_everybody_costs_no_host_its_lease(scene, cluster, redis_server):
+    scene.queue("lock", workers=1)
+    cluster.start(dispatcher_lease=1, host_lease=4)
+    process, _ = scene.hold("held", queue="lock")
+    lease_end = Host.objects.get().expires_at
+    redis_server.client.config_set("maxmemory", 1)
+    try:
+        wait_until(lambda: (Host.objects.get().expires_at - lease_end).total_seconds() > 4)
+    finally:
+        redis_server.client.config_set("maxmemory", 0)
+    scene.release()
+
+    assert outcome(process) == "succeeded"
 
 
 def test_a_redis_that_is_out_of_memory_only_pauses_the_work(scene, book, cluster, redis_server):

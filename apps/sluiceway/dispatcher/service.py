@@ -10,7 +10,7 @@ from django import db
 from redis import RedisError
 
 from sluiceway.broker import bell
-from sluiceway.broker.connection import connect
+from sluiceway.broker.connection import connect, namespace
 from sluiceway.broker.link import Stale
 from sluiceway.dispatcher.hosts import HostWatch
 from sluiceway.dispatcher.housekeeping import Housekeeper
@@ -64,7 +64,8 @@ class Dispatcher:
 
     def _lead_if_free(self) -> None:
         with connect() as redis:
-            redis.ping()  # One that cannot reach Redis must leave the lead to one that can.
+            # One that cannot use Redis must not hold the lead. A write, since a full one answers a ping.
+            redis.set(f"{namespace()}probe", "", ex=1)
         leads = self.lease.acquire()
         self.hosts.note_contact()
         if not leads:
