@@ -97,3 +97,11 @@ def database_backend(meet_in):
 @sluiceway.task
 def unstorable(kind):
     return {"nul": "a\0b", "nan": float("nan"), "surrogate": "\ud800", "object": object()}[kind]
+
+
+@sluiceway.task
+def leak(secret):
+    value = sluiceway.current().secrets[secret]
+    print(value[:5], end="", flush=True)
+    print(value[5:])
+    raise ValueError(value)

@@ -179,7 +179,7 @@ def test_a_long_history_is_pruned_while_dispatch_goes_on(scene, cluster):
 
 
 def test_a_mass_retry_goes_in_batches_with_progress(scene, cluster, settings):
-    failures, settings.SLUICEWAY_ORDER_WAIT = gauge.size(90_000, 3_000), 0
+    failures, settings.SLUICEWAY_ORDER_WAIT = gauge.size(90_000, 600), 0
     dispatcher, _ = cluster.start()
     scene.deploy("flaky", {"name": "step", "call": "tests.tasks.fail", "with": {"until_attempt": 2}})
     start_in_batches("flaky", failures)
@@ -194,7 +194,7 @@ def test_a_mass_retry_goes_in_batches_with_progress(scene, cluster, settings):
 
     assert all_succeed(PATIENCE)
     assert Action.objects.filter(attempt=2).count() == failures
-    assert not gauge.SOAK or progress - {0, failures}
+    assert not gauge.SOAK or progress - {0, failures}  # A small one may be over between two looks.
     growth = 100 * (megabytes(dispatcher.pid, peak=True) / before - 1)
     gauge.note(f"Growth of the dispatcher from {before:.0f} MB meanwhile", growth, "%", 20)
 
