@@ -206,3 +206,13 @@ def test_a_kill_marks_only_the_chosen_queue_types_seats_and_needs_no_dispatcher(
     assert Order.objects.get(pk=order["id"]).arguments == {"workers": [doomed.pk]}
     assert dict(Worker.objects.values_list("pk", "status")) == {doomed.pk: "killed", spared.pk: "serving"}
     assert api.all("report/?queue_type=erp", "message") == ['Killed 1 worker of queue type "erp".']
+
+
+def test_an_exclusive_queue_type_with_one_worker_refuses_more_slots_too(api):
+    lock = QueueType.objects.create(name="lock", exclusive=True, workers=1)
+    path = f"queue-types/{lock.pk}/"
+
+    assert "max. slots 2" in api.patch(path, {"max_slots": 2}, 400)["exclusive"][0]
+    assert "max. slots 3" in api.post(f"{path}modify/", {"max_slots": 3}, 400)["max_slots"][0]
+    api("PUT", f"{path}windows/", [{"opens": "01:00", "closes": "02:00", "max_slots": 2}], 400)
+    assert api.get(path)["in_force"]["max_slots"] == -1

@@ -145,14 +145,16 @@ class QueueType(Setting):
 
     def check_exclusive(self, max_slots: int | None, field: str = "max_slots") -> None:
         """Refuse max slots that would let two actions of an exclusive queue type overlap."""
-        if self.exclusive and self.workers > 1 and max_slots not in (None, 0, 1):
-            raise ValidationError(
-                {
-                    field: f'Queue type "{self.name}" is exclusive, so its limit is at most 1, but '
-                    f"{self.workers} workers with max. slots {max_slots} allow more. Keep one worker, "
-                    "or set max. slots to 1."
-                }
-            )
+        if not self.exclusive or max_slots in (None, 0, 1) or (max_slots == -1 and self.workers <= 1):
+            return
+        cause = (
+            f"{self.workers} workers with max. slots -1 allow more. Keep one worker, or set max. slots to 1"
+            if max_slots == -1
+            else f"max. slots {max_slots} asks for more. Set max. slots to 1"
+        )
+        raise ValidationError(
+            {field: f'Queue type "{self.name}" is exclusive, so its limit is at most 1, but {cause}.'}
+        )
 
     def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
         raise TypeError("Delete a queue type with sluiceway.operations.queue_types.delete().")
