@@ -240,3 +240,10 @@ def test_a_token_is_the_last_line_and_can_be_revoked(run, admin_user):
 
     run(f"token revoke {run('token list --json').json[0]['key']}")
     assert run("token list --json").json == []
+
+
+def test_resize_takes_the_number_alone_or_as_create_spells_it(run):
+    assert "now has 3 workers" in run("queue resize Default 3").out
+    assert "now has 0 workers" in run("queue resize Default --workers 0").out
+    assert "once" in run("queue resize Default", 2).err
+    assert "once" in run("queue resize Default 1 --workers 2", 2).err

@@ -44,10 +44,17 @@ class Command(VerbCommand):
         self.require_any(changes)
         self.out.say(f'Changed queue type "{queue_types.edit(self.actor, self._one(name), **changes)}".')
 
-    @verb(NAME, option("workers", type=whole_number(), help="The new number of workers."))
-    def resize(self, name: str, workers: int) -> None:
+    @verb(
+        NAME,
+        option("number", nargs="?", type=whole_number(), help="The new number of workers."),
+        option("--workers", type=whole_number(), metavar="N", help="The same, as `create` spells it."),
+    )
+    def resize(self, name: str, number: int | None, workers: int | None) -> None:
         """Change the number of workers live: new ones start at once, surplus ones finish first."""
-        resized = queue_types.resize(self.actor, self._one(name), workers)
+        given = [each for each in (number, workers) if each is not None]
+        if len(given) != 1:
+            fail(f"Give the number of workers once, as in: queue resize {name} 3", Exit.USAGE)
+        resized = queue_types.resize(self.actor, self._one(name), given[0])
         self.out.say(f'Queue type "{resized}" now has {report.count(resized.workers, "worker")}.')
 
     @verb(NAMES)
