@@ -142,3 +142,21 @@ def test_a_database_of_ones_own_is_not_migrated_unasked(standalone):
     url = f"sqlite:///{standalone.folder}/own.sqlite3"
 
     assert '"migrate"' in standalone.run("queue", "list", status=1, DATABASE_URL=url).stderr
+
+
+def test_a_start_arrives_in_chunks_or_without_the_final_slash(standalone):
+    site = standalone.up()
+    standalone.run("workflow", "import", "-", typed="{name: pause, transitions: [{name: nap, delay: 1h}]}")
+    token = standalone.run("token", "create", "admin").stdout.splitlines()[-1]
+    headers = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
+
+    with httpx.Client(base_url=site.url, headers=headers, timeout=60, follow_redirects=True) as api:
+        chunked = api.post("/api/processes/", content=iter([b'{"workflow": "pause",', b'"key": "a"}']))
+        unslashed = api.post("/api/processes", json={"workflow": "pause", "key": "b"})
+        endless = api.post("/api/processes/", content=iter([b" " * 2**20] * 32 + [b"{}"]))
+
+    assert [(each.status_code, each.json()["key"]) for each in (chunked, unslashed)] == [
+        (201, "a"),
+        (201, "b"),
+    ]
+    assert endless.status_code == 413

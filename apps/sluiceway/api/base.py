@@ -78,7 +78,7 @@ class View(views.APIView):
         if (route := self.route_for(str(request.method))) and route.needs:
             self.actor.require(route.needs)
         if route and route.body:
-            bodies.refuse_unmeasured(request)
+            bodies.gather_chunks(request)
 
     @property
     def route(self) -> Route:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from io import BytesIO
 from typing import IO, Any, NoReturn
 
 from rest_framework import exceptions, negotiation, parsers, renderers
@@ -9,6 +10,7 @@ from rest_framework.request import Request
 
 # An input of 10 MB can be three times as long when its sender escapes what is not ASCII.
 LARGEST_BODY = 32 * 2**20
+_LIMITS = "the limit is 32 MB, and 10 MB for one input. Store large data elsewhere, and pass its address."
 
 
 class TooLarge(exceptions.APIException):
@@ -19,20 +21,27 @@ class LengthRequired(exceptions.APIException):
     status_code = 411
 
 
-def refuse_unmeasured(request: Request) -> None:
+def gather_chunks(request: Request) -> None:
     """Django reads a body without a declared length as empty, which would pass for one with no fields."""
-    if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
+    if "Transfer-Encoding" not in request.headers or request.META.get("CONTENT_LENGTH"):
+        return
+    # Only some servers mark the body's end. Under a session, the CSRF check has read it as empty already.
+    if not (request.META.get("wsgi.input_terminated") and request.auth):
         raise LengthRequired("The body was sent in chunks. Send it whole, with a Content-Length.")
+    try:
+        body = request.META["wsgi.input"].read(LARGEST_BODY + 1)
+    except OSError:
+        raise exceptions.ParseError("The body broke off before its last chunk. Send it again.") from None
+    if len(body) > LARGEST_BODY:
+        raise TooLarge(f"The request goes on past 32 MB; {_LIMITS}")
+    request.META["CONTENT_LENGTH"], request._request._stream = str(len(body)), BytesIO(body)
 
 
 def refuse_large(request: Request) -> None:
     """Judge by the declared length, so that nothing is read."""
     declared = request.META.get("CONTENT_LENGTH") or ""
     if declared.isascii() and declared.isdigit() and float(declared) > LARGEST_BODY:
-        raise TooLarge(
-            f"The request has {declared} bytes; the limit is 32 MB, and 10 MB for one input. "
-            "Store large data elsewhere, and pass its address."
-        )
+        raise TooLarge(f"The request has {declared} bytes; {_LIMITS}")
 
 
 class JSONParser(parsers.BaseParser):

@@ -28,7 +28,7 @@ REFUSALS = {
     403: OpenApiResponse(ONE_REASON, "A permission, or the membership of the client, is missing."),
     404: OpenApiResponse(ONE_REASON, "There is no such thing in this client."),
     409: OpenApiResponse(BY_FIELD, "The present state forbids it."),
-    411: OpenApiResponse(ONE_REASON, "The body has no Content-Length."),
+    411: OpenApiResponse(ONE_REASON, "The body came in chunks, which this server cannot read."),
     413: OpenApiResponse(ONE_REASON, "The body is over 32 MB."),
     415: OpenApiResponse(ONE_REASON, "The body's type is not read here."),
     503: OpenApiResponse(ONE_REASON, "The database is busy or does not answer."),
