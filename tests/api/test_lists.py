@@ -98,6 +98,13 @@ def test_no_exported_text_becomes_a_formula(api):
     assert max(map(len, errors)) < 32_767
 
 
+def test_no_formula_follows_a_separator_that_other_locales_use(api):
+    sluiceway.start_many("pause", [{}] * 4, keys=["a;=1+1", "a\t@SUM(A1)", '; "+1', "a; b=1"])
+
+    exported = [row["Key"] for row in api.csv("processes/?format=csv&ordering=id")]
+    assert exported == ["a;'=1+1", "a\t'@SUM(A1)", ";' \"+1", "a; b=1"]
+
+
 def test_an_export_comes_in_pieces_and_needs_its_own_permission():
     sluiceway.start_many("pause", [{}] * (exports.BATCH + 1))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
@@ -22,6 +23,10 @@ BATCH = 2000
 LONGEST_CELL = 32_000  # Excel breaks a row whose cell passes 32,767 characters.
 # With their full-width forms, which Excel reads alike in East Asian locales.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+# LibreOffice, and Excel in much of Europe, also begin a new cell after a semicolon or a tab.
+_INNER_FORMULA = re.compile(
+    f"""(?:(?<=;)|(?<=.\t))(?=[ "]*+[{re.escape("".join(FORMULA_STARTS))}])""", re.DOTALL
+)
 
 PROCESS_COLUMNS = {
     "ID": "pk",
@@ -115,7 +120,7 @@ def _lines(rows: Iterable[Sequence[Any]]) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         risky = value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r", "\n"))
-        return ("'" if risky else "") + value[:LONGEST_CELL]
+        return ("'" if risky else "") + _INNER_FORMULA.sub("'", value[:LONGEST_CELL])[:LONGEST_CELL]
     if isinstance(value, datetime):
         return value.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "seconds")
     if isinstance(value, bool):
