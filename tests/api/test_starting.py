@@ -204,3 +204,9 @@ def test_wait_returns_ended_processes_afresh_in_order_and_never_blocks_a_transac
     put_in_state(second, "succeeded")
     assert [each.state for each in sluiceway.wait([second, first.pk])] == ["succeeded", "failed"]
     assert sluiceway.wait(first).state == "failed"
+
+
+def test_a_deployment_names_the_child_workflow_that_is_missing(api):
+    parent = {"name": "parent", "transitions": [{"name": "go", "workflow": "paus"}]}
+    (warning,) = api.post("workflows/", parent, 201)["warnings"]
+    assert 'no deployed workflow "paus"' in warning

@@ -247,3 +247,26 @@ def test_resize_takes_the_number_alone_or_as_create_spells_it(run):
     assert "now has 0 workers" in run("queue resize Default --workers 0").out
     assert "once" in run("queue resize Default", 2).err
     assert "once" in run("queue resize Default 1 --workers 2", 2).err
+
+
+def test_an_import_warns_of_what_is_missing_once_all_of_its_files_are_in(run, tmp_path):
+    (tmp_path / "a").write_text("{name: ping, transitions: [{name: go, workflow: pong}]}")
+    (tmp_path / "b").write_text("{name: pong, transitions: [{name: go, workflow: ping}]}")
+    assert run(f"workflow import {tmp_path}/a {tmp_path}/b").err == ""
+
+    lacking = """
+    name: lacking
+    transitions:
+      - {name: again, workflow: lacking}
+      - {name: chosen, workflow: "{{ input.name }}"}
+      - {name: child, workflow: pongg}
+      - {name: ask, approval: {group: Operators}}
+      - {name: sign, command: [env], env: {KEY: "{{ secrets.key }}"}}
+    """
+    imported = run("workflow import -", typed=lacking)
+    assert "as version 1" in imported.out
+    assert [line.partition("there is no ")[2] for line in imported.err.splitlines()] == [
+        'deployed workflow "pongg". Did you mean "pong"?',
+        'group "Operators". Did you mean "Operator"?',
+        'secret "key". Add it before a process gets there.',
+    ]

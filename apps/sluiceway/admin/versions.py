@@ -13,7 +13,7 @@ from sluiceway.admin.display import badge, moment, url
 from sluiceway.admin.listing import ListAdmin
 from sluiceway.admin.scope import actor_of
 from sluiceway.admin.verbs import Answer, Point, Reach, Verb
-from sluiceway.admin.workflow_verbs import ShowsDiff, download
+from sluiceway.admin.workflow_verbs import ShowsDiff, announce, download
 from sluiceway.admin.workflows import tabs
 from sluiceway.operations import workflows
 from sluiceway.workflows.models import Workflow, WorkflowVersion
@@ -36,7 +36,7 @@ class PublishAgain(ShowsDiff):
         ]
 
     def run(self, values: dict[str, Any]) -> Answer:
-        return str(workflows.publish_again(self.actor, self.row))
+        return announce(self.request, workflows.publish_again(self.actor, self.row))
 
 
 class ExportVersion(Verb):

@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.http import HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.http import content_disposition_header
 
 from sluiceway.admin.display import url
@@ -17,6 +17,7 @@ from sluiceway.admin.verbs import Answer, Point, Reach, Verb
 from sluiceway.admin.workflow_graph import diff_lines
 from sluiceway.operations import events, stops, workflows
 from sluiceway.operations.report import count
+from sluiceway.workflows.deploying import Deployment
 from sluiceway.workflows.files.reading import MAX_BYTES
 from sluiceway.workflows.form_fields import Box, DataField, TextField
 from sluiceway.workflows.models import Workflow
@@ -25,6 +26,12 @@ from sluiceway.workflows.models import Workflow
 def download(name: str, text: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, f"{name}.yaml")}
     return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)
+
+
+def announce(request: HttpRequest, deployment: Deployment) -> str:
+    for warning in deployment.warnings():
+        messages.warning(request, warning)
+    return str(deployment)
 
 
 class ShowsDiff(Verb):
@@ -63,7 +70,7 @@ class Deploy(ShowsDiff):
             return HttpResponseRedirect(
                 url(Workflow, self.name, self.row.pk, next=url(Workflow, "change", self.row.pk))
             )
-        return str(workflows.deploy(self.actor, self.row))
+        return announce(self.request, workflows.deploy(self.actor, self.row))
 
 
 class DiscardEdits(ShowsDiff):
@@ -134,7 +141,7 @@ class Import(Verb):
         deployment = workflows.import_file(
             self.actor, values["text"] or values["file"].read(), values["force"]
         )
-        messages.success(self.request, str(deployment))
+        messages.success(self.request, announce(self.request, deployment))
         return HttpResponseRedirect(url(Workflow, "change", deployment.workflow.pk))
 
 

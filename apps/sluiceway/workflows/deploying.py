@@ -12,7 +12,7 @@ from django.db.models import Max
 from sluiceway.errors import Conflict
 from sluiceway.queues.models import Engine
 from sluiceway.states import Priority
-from sluiceway.workflows import arming, drafts
+from sluiceway.workflows import absentees, arming, drafts
 from sluiceway.workflows.durations import seconds
 from sluiceway.workflows.files.checking import check
 from sluiceway.workflows.files.problems import Refused
@@ -32,6 +32,9 @@ class Deployment:
     version: WorkflowVersion
     changed: bool  # False if the current version said the same already.
     created: bool = False  # The workflow is new.
+
+    def warnings(self) -> list[str]:
+        return absentees.warnings_about(self.version)
 
     def __str__(self) -> str:
         if self.changed:

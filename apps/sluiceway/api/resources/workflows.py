@@ -33,9 +33,12 @@ class WorkflowShape(ModelShape):
 
 class DeploymentShape(WorkflowShape):
     changed = serializers.BooleanField(help_text="False when that definition was current already.")
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="Child workflows, secrets and groups that do not exist yet."
+    )
 
     class Meta(WorkflowShape.Meta):
-        fields = (*WorkflowShape.Meta.fields, "changed")
+        fields = (*WorkflowShape.Meta.fields, "changed", "warnings")
 
 
 class VersionShape(ModelShape):
@@ -72,7 +75,8 @@ class WorkflowResource(Resource):
 
     def deployed(self, deployment: Deployment, status: int = 200) -> Response:
         workflow = self.actor.get(self.queryset, deployment.workflow)
-        return Response({**WorkflowShape(workflow).data, "changed": deployment.changed}, status)
+        outcome = {"changed": deployment.changed, "warnings": deployment.warnings()}
+        return Response({**WorkflowShape(workflow).data, **outcome}, status)
 
 
 class Workflows(WorkflowResource, Listing):

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Callable
 from contextlib import nullcontext
+from typing import TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -8,10 +9,14 @@ from django.db import transaction
 from sluiceway.management import lookup, rows
 from sluiceway.management.arguments import JSON, OUTPUT, flag, option, read_file, whole_number
 from sluiceway.management.base import VerbCommand, fail, verb
+from sluiceway.management.output import printable
 from sluiceway.operations import stops, workflows
+from sluiceway.workflows.deploying import Deployment
 from sluiceway.workflows.files.reading import MAX_BYTES
 from sluiceway.workflows.models import Workflow
 from sluiceway.workflows.schema import json_schema
+
+T = TypeVar("T")
 
 NAME = option("name", help="The workflow's name.")
 NAMES = option("names", nargs="+", metavar="NAME", help="Workflows' names.")
@@ -28,8 +33,8 @@ class Command(VerbCommand):
         contents = _read(files)
         # One file needs no transaction around it, and is then checked before the database is locked.
         with transaction.atomic() if len(contents) > 1 else nullcontext():
-            results = _each(contents, lambda data: str(workflows.import_file(self.actor, data, force)))
-        self.out.say("\n".join(results))
+            deployments = _each(contents, lambda data: workflows.import_file(self.actor, data, force))
+        self._announce(*deployments)
 
     @verb(FILES)
     def validate(self, files: list[str]) -> None:
@@ -79,9 +84,9 @@ class Command(VerbCommand):
         """Validate the draft, and publish it as a new version."""
         workflow = self._one(name)
         if number is None:
-            self.out.say(str(workflows.deploy(self.actor, workflow)))
+            self._announce(workflows.deploy(self.actor, workflow))
         else:
-            self.out.say(str(workflows.publish_again(self.actor, workflows.numbered(workflow, number))))
+            self._announce(workflows.publish_again(self.actor, workflows.numbered(workflow, number)))
 
     @verb(NAMES)
     def stop(self, names: list[str]) -> None:
@@ -108,6 +113,12 @@ class Command(VerbCommand):
         """Write the JSON Schema of workflow files, for editors."""
         self.out.export([json.dumps(json_schema(), indent=2), "\n"], output)
 
+    def _announce(self, *deployments: Deployment) -> None:
+        for deployment in deployments:
+            self.out.say(str(deployment))
+            for warning in deployment.warnings():
+                self.stderr.write(f"Warning: {printable(warning)}")
+
     def _one(self, name: str) -> Workflow:
         return lookup.named(self.actor, Workflow, name)
 
@@ -116,7 +127,7 @@ def _read(files: list[str]) -> dict[str, bytes]:
     return {file: read_file(file, MAX_BYTES) for file in files}
 
 
-def _each(contents: dict[str, bytes], handle: Callable[[bytes], str]) -> list[str]:
+def _each(contents: dict[str, bytes], handle: Callable[[bytes], T]) -> list[T]:
     """Handle every file, so that one run reports the problems of all."""
     results, problems = [], []
     for file, data in contents.items():
