@@ -1,3 +1,4 @@
+import json
 from collections.abc import Mapping
 
 import pytest
@@ -152,6 +153,8 @@ def test_an_error_names_the_expression_and_its_cause(source, cause):
         ("input.many | select('in', input.many)", "too much data"),
         ("'\"'" + " | tojson" * 40, "too much data"),
         (f"[{'input, ' * 100}]", "too much data"),
+        ("input.many" + " | map('abs')" * 5, "too much data"),
+        ("input.big[:20000] | replace('x', '<a/> ') | split | map('xpath', '/a')", "too much data"),
         ("(" * 500 + "1" + ")" * 500, "nested"),
         ("input.xml | xpath('//*[count(//*) > 1]')", "not one that an expression can take"),
         ("input.xml | xpath('//a//b')", "not one that an expression can take"),
@@ -164,6 +167,23 @@ def test_what_could_stall_a_tick_is_refused(source, cause):
     with pytest.raises(ExpressionError) as caught:
         evaluate(f"{{{{ {source} }}}}")
     assert cause in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "input.rows | selectattr('id', 'ge', 0) | map(attribute='name') | sort",
+        "input.rows | map(attribute='name') | map('basename')",
+        "input.xml | xpath('/root/item/@n')",
+        "input.json | fromjson",
+    ],
+)
+def test_the_allowance_covers_the_longest_loop_over_the_largest_value(source):
+    rows = [{"id": number, "name": f"{number:06}", "text": "x" * 55} for number in range(100_000)]
+    xml = "".join(f'<item n="{row["name"]}">{"x" * 75}</item>' for row in rows)
+    given = {"rows": rows, "xml": f"<root>{xml}</root>", "json": json.dumps(rows)}
+
+    assert len(expression.value(f"{{{{ {source} }}}}").evaluate({"input": given})) == 100_000
 
 
 def test_a_structure_cannot_hold_a_large_value_many_times():

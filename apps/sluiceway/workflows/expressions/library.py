@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sluiceway.errors import did_you_mean
-from sluiceway.workflows.expressions.values import STEP, Fault, Run, noun
+from sluiceway.workflows.expressions.values import Fault, Run, noun
 from sluiceway.workflows.files.problems import quoted
 
 Body = TypeVar("Body", bound=Callable[..., Any])
@@ -31,9 +31,9 @@ class Function:
         if self.takes and type(subject) not in self.takes:
             wanted = " or ".join(dict.fromkeys(noun(kind()) for kind in self.takes))
             raise Fault(f"The {self.label} takes {wanted}, not {noun(subject)}.")
-        run.spend(STEP)
+        run.step()
         if not self.instant:
-            run.spend(STEP * len(subject) if type(subject) in (list, dict) else 0)
+            run.step(len(subject) if type(subject) in (list, dict) else 0)
             for value in (subject, *args, *kwargs.values()):
                 run.weigh(value)
         try:

@@ -8,7 +8,6 @@ from typing import Any
 from sluiceway.workflows.expressions.library import FILTERS, TESTS
 from sluiceway.workflows.expressions.values import (
     MAX_ITEMS,
-    STEP,
     Fault,
     Run,
     Undefined,
@@ -36,7 +35,7 @@ def whole_range(run: Run, *bounds: Any) -> list[int]:
     numbers = range(*bounds)
     if numbers[MAX_ITEMS:]:
         raise Fault(f"The range has more than {MAX_ITEMS:,} numbers.")
-    run.spend(len(numbers) * STEP)
+    run.step(len(numbers))
     return list(numbers)
 
 
@@ -45,7 +44,7 @@ def _reader(run: Run, attribute: Any, default: Any = _ABSENT) -> Callable[[Any],
     keys = [] if attribute is None else str(attribute).split(".")
 
     def read(item: Any) -> Any:
-        run.spend(len(keys) * STEP)
+        run.step(len(keys))
         try:
             for key in keys:
                 item = look_up(item, int(key) if type(item) is list and key.isdecimal() else key, "the item")
@@ -69,7 +68,7 @@ def _sort_key(run: Run, attribute: Any, case_sensitive: bool) -> Callable[[Any],
 def _list(run: Run, value: Any) -> list[Any]:
     if type(value) is list:
         return value
-    run.spend(len(value) * STEP)
+    run.step(len(value))
     return list(value)
 
 
@@ -117,7 +116,7 @@ FILTERS.add("max", list)(partial(_extreme, max))
 
 
 def _groups(run: Run, value: list[Any], key: Callable[[Any], Any]) -> list[list[Any]]:
-    run.spend(len(value) * STEP * 3)
+    run.step(len(value) * 3)
     groups: dict[str, list[Any]] = {}
     for item in value:
         groups.setdefault(json.dumps(key(item), sort_keys=True), []).append(item)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sluiceway.workflows.expressions.library import TESTS
-from sluiceway.workflows.expressions.values import STEP, Fault, Run, noun, number
+from sluiceway.workflows.expressions.values import Fault, Run, noun, number
 
 Operator = Callable[[Run, Any, Any], Any]
 
@@ -44,7 +44,7 @@ def _is_in(run: Run, needle: Any, haystack: Any) -> bool:
     if isinstance(haystack, dict):
         return isinstance(needle, str) and needle in haystack
     if isinstance(haystack, list) or (isinstance(haystack, str) and isinstance(needle, str)):
-        run.spend(STEP)
+        run.step()
         return needle in run.weigh(haystack)
     raise Fault(f"It looks for {noun(needle)} in {noun(haystack)}.")
 

@@ -85,13 +85,13 @@ def _replace(run: Run, value: str, old: Any, new: Any, count: int = -1) -> str:
 @FILTERS.add("split", str)
 def _split(run: Run, value: str, separator: str | None = None, maxsplit: int = -1) -> list[str]:
     pieces = value.split(separator, maxsplit)
-    run.spend(len(pieces) * STEP)
+    run.step(len(pieces))
     return pieces
 
 
 @FILTERS.add("lines", str)
 def _lines(run: Run, value: str) -> list[str]:
-    run.spend(value.count("\n") * STEP)
+    run.step(value.count("\n"))
     return value.replace("\r\n", "\n").removesuffix("\n").split("\n") if value else []
 
 
@@ -116,27 +116,29 @@ def _tojson(value: Any) -> str:
 
 @FILTERS.add("fromjson", str)
 def _fromjson(run: Run, value: str) -> Any:
+    run.step(5)
     run.spend(len(value) * 3)
     parsed = json.loads(value.removeprefix("\ufeff"))
     data.encode(parsed)
     return parsed
 
 
-def _path(value: str) -> PurePosixPath:
+def _path(run: Run, value: str) -> PurePosixPath:
+    run.step(3)
     if len(value) > _MAX_PATH:
         raise ValueError("the text is too long to be a path")
     return PurePosixPath(value)
 
 
-FILTERS.add("basename", str)(lambda value: _path(value).name)
-FILTERS.add("dirname", str)(lambda value: str(_path(value).parent))
-FILTERS.add("stem", str)(lambda value: _path(value).stem)
-FILTERS.add("suffix", str)(lambda value: _path(value).suffix)
+FILTERS.add("basename", str)(lambda run, value: _path(run, value).name)
+FILTERS.add("dirname", str)(lambda run, value: str(_path(run, value).parent))
+FILTERS.add("stem", str)(lambda run, value: _path(run, value).stem)
+FILTERS.add("suffix", str)(lambda run, value: _path(run, value).suffix)
 
 
 def _moment(run: Run, value: Any, tz: Any) -> datetime:
     """ISO 8601 text, or seconds since 1970, in a time zone. Text without an offset is in that zone."""
-    run.spend(STEP * 5)
+    run.step(5)
     try:
         zone = parse_zone(as_text(tz)[:100])
     except ValidationError as error:

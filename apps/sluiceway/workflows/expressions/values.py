@@ -14,8 +14,9 @@ from sluiceway.workflows.files.problems import quoted
 # Work is counted in characters read or written. A step taken in Python, such as one item of a `map`,
 # takes about as long as this many characters take in C.
 STEP = 40
-ALLOWANCE = 64_000_000
+ALLOWANCE = 64_000_000  # What parsing 10 MB as JSON or XML, and placing the result, takes.
 MAX_ITEMS = 100_000
+MAX_STEPS = 8 * MAX_ITEMS  # Enough to select from the longest loop's items, and map the rest.
 
 _LARGEST_INTEGER = 10**40
 _KEYS_SHOWN = 10
@@ -57,15 +58,20 @@ class Undefined(Fault):
 class Run:
     """One evaluation: what it sees, and how much work it may still do."""
 
-    __slots__ = ("left", "scope")
+    __slots__ = ("left", "scope", "steps_left")
 
     def __init__(self, scope: Mapping[str, Any]) -> None:
         self.scope = scope
         self.left = ALLOWANCE
+        self.steps_left = MAX_STEPS
+
+    def step(self, count: int = 1) -> None:
+        self.steps_left -= count
+        self.spend(count * STEP)
 
     def spend(self, work: int) -> None:
         self.left -= work
-        if self.left < 0:
+        if self.left < 0 or self.steps_left < 0:
             raise Fault("It handles too much data for an expression. Do this work in a task.")
 
     def weigh(self, value: Any) -> Any:

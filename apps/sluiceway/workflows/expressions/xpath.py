@@ -6,10 +6,11 @@ from typing import Any
 from lxml import etree
 
 from sluiceway.workflows.expressions.library import FILTERS
-from sluiceway.workflows.expressions.values import STEP, Fault, Run, as_text
+from sluiceway.workflows.expressions.values import Fault, Run, as_text
 from sluiceway.workflows.files.problems import quoted
 
 _MAX_LENGTH = 300
+_SET_UP = 50  # Steps for a parser and a compiled path, which `map` would make for every item.
 
 _NAME = r"[^\W\d][\w.-]*+(?::[^\W\d][\w.-]*+)?"
 _NODE = rf"(?>text\(\)|node\(\)|@?(?:{_NAME}|\*))"
@@ -39,6 +40,7 @@ def check(path: Any) -> None:
 
 @FILTERS.add("xpath", str)
 def _xpath(run: Run, value: str, path: str, /, namespaces: Any = None, **variables: Any) -> list[str]:
+    run.step(_SET_UP)
     check(path)
     run.spend(len(value) * (2 + path.count("[") + path.count(" and ") + path.count(" or ")))
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, load_dtd=False)
@@ -52,7 +54,7 @@ def _xpath(run: Run, value: str, path: str, /, namespaces: Any = None, **variabl
     except etree.LxmlError as error:
         raise ValueError(error) from None
     nodes = found if isinstance(found, list) else [found]
-    run.spend(len(nodes) * STEP)
+    run.step(len(nodes))
     return [run.weigh(_text(node)) for node in nodes]
 
 
