@@ -24,7 +24,7 @@ def warnings_about(version: WorkflowVersion) -> list[str]:
     }
     known = {noun: set(rows.values_list("name", flat=True)) for noun, rows in owners.items()}
     warnings = (
-        f'Transition "{transition}" of workflow "{version.workflow}" needs what is missing: there is no {noun} '
+        f'Transition "{transition}" of workflow "{version.workflow}" is not ready: there is no {noun} '
         f"{quoted(name)}.{did_you_mean(name[:150], known[noun]) or ' Add it before a process gets there.'}"
         for transition, noun, name in _mentions(version)
         if name not in known[noun] and "{{" not in name
