@@ -32,6 +32,13 @@ def seconds(value: datetime | str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
+def in_seconds(column: str) -> str:
+    """The text that reads a time as seconds since 1970, to the millisecond, and an empty one as 0."""
+    if is_sqlite():
+        return f"COALESCE((julianday({column}) - 2440587.5) * 86400, 0)"
+    return f"COALESCE(date_part('epoch', {column}), 0)"
+
+
 def among(ids: Collection[int]) -> str:
     """The text of `IN (...)`, free of any limit on the number of parameters."""
     return f"IN ({','.join(map('{:d}'.format, ids))})"

@@ -11,10 +11,20 @@ from knox.models import AuthToken
 
 from sluiceway.admin.base import ScopedAdmin
 from sluiceway.admin.display import url
-from sluiceway.operations import calendars, clients, queue_types, queues, secrets, starting, tokens, workflows
+from sluiceway.operations import (
+    alerts,
+    calendars,
+    clients,
+    queue_types,
+    queues,
+    secrets,
+    starting,
+    tokens,
+    workflows,
+)
 from sluiceway.operations.access import Actor, rights
 from sluiceway.processes.models import Action, Event, LogChunk, Order, Process
-from sluiceway.queues.models import Calendar, Client, Engine, Host, QueueType, Worker
+from sluiceway.queues.models import Alert, Calendar, Client, Engine, Host, QueueType, Recipient, Worker
 from sluiceway.workflows.models import Secret, Transition, Trigger, Workflow, WorkflowVersion
 
 MARK = "zebra"
@@ -57,7 +67,10 @@ def foreign(system, settings):
     LogChunk.objects.create(action=action, attempt=1, position=0, text="zebra")
     host = Host.objects.create(name="host", pid=1)
     Worker.objects.create(host=host, queue_type=queue_type, pid=2)
+    recipient = alerts.create(actor, name="zebra-team", address="zebra@example.com")
     return {
+        Recipient: recipient,
+        Alert: alerts.send_test(actor, recipient),
         Engine: Engine.get(),
         Client: client,
         Host: host,
@@ -161,7 +174,7 @@ def test_a_user_of_another_client_sees_nothing_and_changes_nothing(foreign, staf
     assert everything_stored() == before
     for model in (QueueType, Process, Action):
         assert MARK not in browser.post(url(model, "export")).getvalue().decode()
-    assert MARK not in browser.get(reverse("admin:index")).content.decode()
+    assert MARK not in browser.get(reverse("admin:index"), {"all": ""}).content.decode()
 
 
 def test_staff_with_no_permission_see_nothing_and_change_nothing(foreign, staff):
@@ -173,7 +186,7 @@ def test_staff_with_no_permission_see_nothing_and_change_nothing(foreign, staff)
             assert answer.status_code == 403, address
             assert MARK not in answer.content.decode().replace("zebra-client", ""), address
     assert everything_stored() == before
-    assert "sluiceway_" not in browser.get(reverse("admin:index")).content.decode()
+    assert "sluiceway_" not in browser.get(reverse("admin:index"), {"all": ""}).content.decode()
 
 
 def test_a_viewer_changes_nothing(foreign, staff):

@@ -7,7 +7,7 @@ from django.urls import URLResolver
 import sluiceway
 from sluiceway import urls
 from sluiceway.api.verbs import BulkVerb
-from sluiceway.operations import calendars, clients, queue_types, secrets, windows
+from sluiceway.operations import alerts, calendars, clients, queue_types, secrets, windows
 from sluiceway.processes.models import LogChunk, Runtime
 from sluiceway.queues.models import Host, Worker
 from tests.api.conftest import SYSTEM, add_action, deploy
@@ -35,7 +35,10 @@ def furnish(owner):
     Runtime.objects.create(workflow=workflow, transition=MARK, seconds=[1])
     host = Host.objects.create(name=MARK, pid=1)
     Worker.objects.create(queue_type=queue_type, host=host)
+    recipient = alerts.create(SYSTEM, name=MARK, address=f"{MARK}@example.com")
+    alerts.send_test(SYSTEM, recipient)
     return {
+        "alert-recipients": recipient.pk,
         "queue-types": queue_type.pk,
         "calendars": calendar.pk,
         "workflows": workflow.pk,

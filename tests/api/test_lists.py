@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import sluiceway
 from sluiceway.operations import exports
-from sluiceway.processes.models import LogChunk, Order, Process, Runtime
+from sluiceway.processes.models import LogChunk, Order, Process, Runtime, Traffic
 from sluiceway.queues.models import QueueType
 from tests.api.conftest import PAUSE, SYSTEM, Caller, add_action, deploy, put_in_state
 
@@ -127,7 +127,7 @@ def test_a_log_is_text_that_can_be_followed(api):
 def test_metrics_give_depth_waits_outcomes_and_durations(api, pause):
     process = sluiceway.start("pause")
     add_action(process, "waiting", executable_at=timezone.now() - timezone.timedelta(hours=1))
-    add_action(process, "failed")
+    Traffic.objects.create(queue_type_id=1, span=Traffic.EVER, began=0, started=1, failed=1)
     Runtime.objects.create(workflow=pause, transition="nap", seconds=[1, 2, 9])
 
     values = {
@@ -137,7 +137,7 @@ def test_metrics_give_depth_waits_outcomes_and_durations(api, pause):
     }
     assert values["queue_waiting", "1", "Default"] == 1
     assert values["queue_oldest_wait_seconds", "1", "Default"] >= 3600
-    assert values["actions_finished", "1", "Default", "failed"] == 1
+    assert values["attempts_finished_total", "1", "failed", "Default"] == 1
     assert values["processes", "1", "queued"] == 1
     assert values["action_duration_seconds", "1", "0.5", "nap", "pause"] == 2
     assert (values["redis_up",], values["dispatcher_up",]) == (1, 0)

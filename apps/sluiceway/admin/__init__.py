@@ -2,6 +2,7 @@
 
 from sluiceway.admin import (  # noqa: F401
     actions,
+    alerts,
     calendars,
     clients,
     draft_parts,
@@ -9,6 +10,7 @@ from sluiceway.admin import (  # noqa: F401
     hosts,
     monitor,
     orders,
+    overview,
     processes,
     queue_types,
     secrets,

@@ -2,29 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from statistics import quantiles
 from typing import Any
 
-from django.db.models import Func, OuterRef, Subquery
 from django.http import HttpResponse
-from django.utils import timezone
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from rest_framework.request import Request
 
 from sluiceway.api.base import View, route
 from sluiceway.broker import bell
-from sluiceway.operations import engine, live
+from sluiceway.dispatcher.backlog import oldest_waits
+from sluiceway.operations import engine, live, traffic
 from sluiceway.operations.access import Actor
 from sluiceway.operations.hints import needing_attention
-from sluiceway.processes.models import Action, Process, Runtime
+from sluiceway.processes.models import Process, Runtime, Traffic
 from sluiceway.queues.models import Engine, QueueType
-from sluiceway.states import LIVE_ACTION, ActionState
 
 RECENT_PROCESSES = 1000
-HEAD_OF_LINE = 200
-OUTCOMES = [state.value for state in ActionState if state not in LIVE_ACTION]
+QUEUE_COUNTERS = {
+    "attempts_started": ("started", "Attempts that workers have begun."),
+    "waiting_seconds": ("waited", "How long the started attempts had waited for a slot."),
+    "running_seconds": ("ran", "How long the ended attempts had run."),
+}
 QUEUE_GAUGES = {
     "waiting": "Actions that lack a slot, and processes that the queue's stop keeps queued.",
     "hold": "Executable actions that the stop of a process, workflow or client keeps back.",
@@ -69,20 +71,14 @@ class Metrics(Collector):
             yield gauge(f"queue_{name}", meaning, labels, values)
         stopped = [(*named[pk], states[pk].status is live.Status.STOP) for pk in named]
         yield gauge("queue_stopped", "Whether the queue is stopped.", labels, stopped)
-        waits = [(*named[pk], _oldest_wait(pk) if states[pk].waiting else 0) for pk in named]
+        waits = [(*named[pk], seconds) for pk, seconds in oldest_waits(named).items()]
         yield gauge("queue_oldest_wait_seconds", "The longest present wait for a slot.", labels, waits)
 
-        # A count for each pair only steps along the index, where GROUP BY would compare every entry.
-        ended = Action.objects.filter(queue_type=OuterRef("pk")).values(n=Func("pk", function="COUNT"))
-        counts = {f"n_{state}": Subquery(ended.filter(state=state)) for state in OUTCOMES}
-        outcomes = [
-            (*named[pk], state, number)
-            for pk, *numbers in QueueType.objects.filter(pk__in=named)
-            .annotate(**counts)
-            .values_list("pk", *counts)
-            for state, number in zip(OUTCOMES, numbers, strict=True)
-        ]
-        yield gauge("actions_finished", "Finished actions that are stored.", f"{labels} state", outcomes)
+        totals = traffic.totals(named)
+        for name, (part, meaning) in QUEUE_COUNTERS.items():
+            yield counter(name, meaning, labels, [(*named[pk], getattr(totals[pk], part)) for pk in named])
+        ended = [(*named[pk], word, getattr(totals[pk], word)) for pk in named for word in Traffic.OUTCOMES]
+        yield counter("attempts_finished", "Attempts that have ended.", f"{labels} outcome", ended)
 
     def processes(self) -> Iterator[Metric]:
         client, own = self.actor.client_id, self.actor.visible(Process)
@@ -107,25 +103,21 @@ class Metrics(Collector):
         yield gauge("action_duration_seconds", meaning, "client workflow transition quantile", durations)
 
 
-def gauge(name: str, meaning: str, labels: str, rows: Iterable[tuple[Any, ...]]) -> Metric:
+def _family(
+    kind: type[GaugeMetricFamily | CounterMetricFamily],
+    name: str,
+    meaning: str,
+    labels: str,
+    rows: Iterable[tuple[Any, ...]],
+) -> Metric:
     """Each row is its labels' values, and then its own."""
-    family = GaugeMetricFamily(f"sluiceway_{name}", meaning, labels=labels.split())
+    family = kind(f"sluiceway_{name}", meaning, labels=labels.split())
     for *values, number in rows:
         family.add_metric([str(value) for value in values], float(number))
     return family
 
 
-def _oldest_wait(queue_type_id: int) -> float:
-    """Ids rise with age, so the oldest is among the first few, even if retried actions lead them."""
-    moments = [
-        moment
-        for state in (ActionState.WAITING, ActionState.READY)
-        for moment in Action.objects.filter(state=state, queue_type=queue_type_id)
-        .order_by("pk")
-        .values_list("executable_at", flat=True)[:HEAD_OF_LINE]
-        if moment
-    ]
-    return max(0, (timezone.now() - min(moments)).total_seconds()) if moments else 0
+gauge, counter = partial(_family, GaugeMetricFamily), partial(_family, CounterMetricFamily)
 
 
 def _quantiles(seconds: list[float]) -> list[tuple[str, float]]:

@@ -3,6 +3,7 @@ from django.urls import path
 from sluiceway.api import manual
 from sluiceway.api.resources import (
     actions,
+    alerts,
     calendars,
     clients,
     engine,
@@ -23,7 +24,7 @@ resources = [
     pattern
     for module in (
         *(engine, queue_types, windows, forecast, calendars, workflows, secrets),
-        *(processes, services, signals, actions, report, clients, hosts, tokens),
+        *(processes, services, signals, actions, report, alerts, clients, hosts, tokens),
     )
     for pattern in module.urlpatterns
 ]

@@ -80,7 +80,7 @@ def enter(memory: Memory, run: Run, act: Act) -> None:
         memory.writes.action(act.id, state=act.state.value, executable_at=memory.stamp)
     elif line := memory.lines.get(act.queue_id):
         rank = line.ranks.give(line.rules.execution_priority, memory.now, run.id, run.priority, act.key)
-        act.order = run.priority, rank, act.id
+        act.order, act.executable_at = (run.priority, rank, act.id), memory.now
         memory.writes.action(act.id, executable_at=memory.stamp, rank=rank, parked=False)
         line_up(memory, run, act)
     else:

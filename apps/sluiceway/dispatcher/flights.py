@@ -31,10 +31,18 @@ def record(memory: Memory, snapshot: Snapshot) -> None:
             land(memory, act)
             if result.log:
                 memory.writes.logs.append((act.id, act.attempt, result.log_position, result.log))
+            counts = memory.traffic[act.queue_id]
+            counts.ran += report.seconds
             if act.dying:
+                counts.cancelled += 1
                 continue
             if result.verdict is Verdict.SUCCEEDED:
+                counts.succeeded += 1
                 memory.estimates.add(act.plan, act.step, report.seconds)
+            elif result.verdict in results.OUTCOME_UNKNOWN:
+                counts.interrupted += 1
+            else:
+                counts.failed += 1
             finished_at = sql.stamp(report.started_at + report.seconds) if report.seconds else memory.stamp
             results.conclude(memory, run, act, result, finished_at)
 
@@ -103,6 +111,10 @@ def spend_token(memory: Memory, queue_id: int, started_at: float) -> None:
 
 def _note_start(memory: Memory, run: Run, act: Act, report: Report) -> None:
     act.state, act.started_at, act.attempt = ActionState.RUNNING, report.started_at, act.attempt + 1
+    counts = memory.traffic[act.queue_id]
+    counts.started += 1
+    if report.started_at > act.executable_at > 0:
+        counts.waited += report.started_at - act.executable_at
     stamp = sql.stamp(report.started_at)
     memory.writes.action(act.id, state="running", attempt=act.attempt, started_at=stamp, worker=report.worker)
     if act.attempt > 1:

@@ -7,6 +7,7 @@ from threading import Event, Thread
 from django import db
 
 from sluiceway.dispatcher import files
+from sluiceway.dispatcher.alerts import deadlines, watching
 from sluiceway.outages import DATABASE_OUTAGE
 from sluiceway.processes import pruning
 
@@ -17,6 +18,8 @@ JOBS: list[tuple[Callable[[], object], float]] = [
     (files.scan, 1),
     (pruning.prune_what_is_due, 60),
     (pruning.prune_records, 600),
+    (watching.watch, 10),
+    (deadlines.watch_deadlines, 30),
 ]
 
 

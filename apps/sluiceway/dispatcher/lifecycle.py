@@ -84,5 +84,7 @@ def review(memory: Memory, run: Run) -> None:
         attention or StepState.FAILED in states or StepState.INTERRUPTED in states
     )
     if attention != run.needs_attention or expanding != run.expanding:
+        if run.needs_attention and not attention:
+            memory.relieved.add(run.id)
         memory.change(run, needs_attention=attention, expanding=expanding)
     memory.writes.process(run.id, steps=orjson.dumps(pack(run.tallies)).decode())

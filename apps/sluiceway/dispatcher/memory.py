@@ -18,6 +18,7 @@ from sluiceway.dispatcher import reads
 from sluiceway.dispatcher.estimates import Estimates
 from sluiceway.dispatcher.line import Line
 from sluiceway.dispatcher.records import Act, Run
+from sluiceway.dispatcher.traffic import Counters
 from sluiceway.dispatcher.values import Values
 from sluiceway.dispatcher.writes import Writes
 from sluiceway.lanes import Lane
@@ -39,6 +40,8 @@ class Memory:
         self.broker, self.settings, self.look_ahead = broker, settings, look_ahead
         self.set_clock(now)
         self.writes, self.estimates, self.values = Writes(), Estimates(), Values()
+        self.traffic = Counters()
+        self.relieved: set[int] = set()  # Processes that have ceased to need attention since the last chores.
         self.lines = {pk: Line(rules, now) for pk, rules in settings.queues.items()}
         self.flights: dict[int, Act] = {}  # Offered or running.
         self.versions: dict[tuple[int, str], WorkflowVersion] = {}  # Current ones, by client and name.

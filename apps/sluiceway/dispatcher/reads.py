@@ -23,7 +23,7 @@ SHORT_INPUT = 2000
 
 _ACT = (
     'id, process_id, version_id, transition, "index", state, queue_type_id, "key", priority, "rank", '
-    "ticket, attempt, failures, sleep, dying"
+    "ticket, attempt, failures, sleep, dying, " + sql.in_seconds("executable_at")
 )
 _RUN = (
     "id, version_id, lane, state, place, steps, queues, priority, stopped, needs_attention, expanding, "

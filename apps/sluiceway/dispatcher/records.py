@@ -29,6 +29,7 @@ class Act:
     failures: int = 0
     sleep: str = ""
     dying: bool = False
+    executable_at: float = 0
     input: str | None = None  # Its arguments as JSON, where they are at hand.
     estimate: float = 0
     started_at: float = 0

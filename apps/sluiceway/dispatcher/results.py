@@ -18,7 +18,7 @@ from sluiceway.workflows.expressions import ExpressionError
 logger = logging.getLogger(__name__)
 
 _RETRYABLE = frozenset({Verdict.ERRORED, Verdict.TIMED_OUT, Verdict.LOST})
-_OUTCOME_UNKNOWN = frozenset({Verdict.LOST, Verdict.KILLED})
+OUTCOME_UNKNOWN = frozenset({Verdict.LOST, Verdict.KILLED})
 
 
 def conclude(memory: Memory, run: Run, act: Act, result: Result, finished_at: str) -> None:
@@ -33,7 +33,7 @@ def conclude(memory: Memory, run: Run, act: Act, result: Result, finished_at: st
             flow.go_on(memory, run, step)
         return
 
-    state = ActionState.INTERRUPTED if verdict in _OUTCOME_UNKNOWN else ActionState.FAILED
+    state = ActionState.INTERRUPTED if verdict in OUTCOME_UNKNOWN else ActionState.FAILED
     ending = {"finished_at": finished_at, "error": result.error, "traceback": result.traceback}
     if verdict is Verdict.DEFERRED:
         _repeat(memory, run, act, Sleep.RETRY, result.retry_after, state=state.value, **ending)

@@ -20,6 +20,7 @@ from sluiceway.dispatcher import (
     schedules,
     sleepers,
 )
+from sluiceway.dispatcher.alerts import incidents
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.processes.models import RecentStart
 
@@ -99,6 +100,10 @@ def _draw_conclusions(memory: Memory) -> None:
 def _do_chores(memory: Memory) -> None:
     memory.next_chores = memory.now + CHORES_EVERY
     memory.estimates.save(set(memory.settings.workflows))
+    memory.traffic.save(memory.now)
+    if memory.relieved:
+        incidents.close_attention(memory.relieved)
+        memory.relieved = set()
     memory.admitted = +memory.admitted
     for pk, line in memory.lines.items():
         if line.rules.rate and line.starts:

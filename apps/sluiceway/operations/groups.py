@@ -20,7 +20,7 @@ OPERATOR = f"""{VIEWER}
     add_queuetype change_queuetype delete_queuetype start_queuetype stop_queuetype kill_queuetype
     resize_queuetype modify_queuetype add_calendar change_calendar delete_calendar stop_workflow
     add_process signal_process cancel_process stop_process retry_process prioritise_process
-    skip_action run_now_action
+    skip_action run_now_action view_recipient add_recipient change_recipient delete_recipient view_alert
 """
 DESIGNER = f"""{VIEWER}
     add_workflow change_workflow delete_workflow deploy_workflow

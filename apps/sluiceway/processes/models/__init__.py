@@ -1,6 +1,14 @@
 from sluiceway.processes.models.action import Action, Attempt, LogChunk
-from sluiceway.processes.models.lists import Approval, Monitor, NeedsAttention, QueueProcessor, Report, WhatIf
-from sluiceway.processes.models.measurements import RecentStart, Runtime
+from sluiceway.processes.models.lists import (
+    Approval,
+    Monitor,
+    NeedsAttention,
+    Overview,
+    QueueProcessor,
+    Report,
+    WhatIf,
+)
+from sluiceway.processes.models.measurements import RecentStart, Runtime, Traffic
 from sluiceway.processes.models.order import Event, Order
 from sluiceway.processes.models.process import Process
 from sluiceway.processes.models.signal import Signal
@@ -14,11 +22,13 @@ __all__ = [
     "Monitor",
     "NeedsAttention",
     "Order",
+    "Overview",
     "Process",
     "QueueProcessor",
     "RecentStart",
     "Report",
     "Runtime",
     "Signal",
+    "Traffic",
     "WhatIf",
 ]

@@ -6,6 +6,15 @@ from sluiceway.processes.models.process import Process
 from sluiceway.queues.models import QueueType
 
 
+class Overview(Process):
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = "overview"
+        # The stock menu is sorted by this name. The space, which no browser shows, puts it first.
+        verbose_name_plural = " Overview"
+
+
 class QueueProcessor(Process):
     class Meta:
         proxy = True

@@ -1,6 +1,7 @@
 from django.db import models
 
 from sluiceway.data import JSONText
+from sluiceway.processes.models.process import UNCHECKED
 from sluiceway.queues.models import QueueType
 from sluiceway.workflows.models import Workflow
 
@@ -34,3 +35,32 @@ class RecentStart(models.Model):
 
     def __str__(self) -> str:
         return f"Start at {self.at}"
+
+
+class Traffic(models.Model):
+    """What passed through a queue type in one period. An attempt counts when it starts and when it ends."""
+
+    # The periods' lengths in seconds. The last `KEPT` of each are kept, and one row counts for ever.
+    MINUTE, HALF_HOUR, THREE_HOURS, EVER = 60, 1800, 10_800, 0
+    KEPT = 60
+    OUTCOMES = ("succeeded", "failed", "interrupted", "cancelled")
+
+    queue_type = models.ForeignKey(QueueType, related_name="+", **UNCHECKED)
+    span = models.PositiveIntegerField()
+    began = models.BigIntegerField()  # Seconds since 1970.
+    started = models.BigIntegerField(default=0)
+    succeeded = models.BigIntegerField(default=0)
+    failed = models.BigIntegerField(default=0)
+    interrupted = models.BigIntegerField(default=0)
+    cancelled = models.BigIntegerField(default=0)
+    waited = models.FloatField(default=0)  # Seconds, of those that started.
+    ran = models.FloatField(default=0)  # Seconds, of those that ended.
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["span", "began", "queue_type"], name="sluiceway_traffic_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"Traffic from {self.began}"

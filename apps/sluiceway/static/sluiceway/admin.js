@@ -12,9 +12,21 @@
     function inUse(region) {
         const selection = getSelection();
         return pointerDown
-            || region.querySelector("input:checked, select:focus, :focus-visible") !== null
+            || region.querySelector("input:checked, select:focus, input:focus") !== null
             || all("select", region).some((select) => select.value !== "")
             || (!selection.isCollapsed && region.contains(selection.anchorNode));
+    }
+
+    // The control in `root` that does what the focused one of the region does.
+    function heirOfFocus(region, root) {
+        const purpose = (element) => [
+            element.tagName,
+            element.id || element.closest("details")?.id,
+            ...["href", "formaction", "name"].map((name) => element.getAttribute(name)),
+        ].join();
+        const focused = document.activeElement;
+        const alike = (within) => all(focused.localName, within).filter((each) => purpose(each) === purpose(focused));
+        return alike(root)[alike(region).indexOf(focused)];
     }
 
     function report(state) {
@@ -59,6 +71,16 @@
                 event.detail.shouldSwap = false;
                 return;
             }
+            const focused = region.contains(document.activeElement) ? document.activeElement : null;
+            const fresh = focused && new DOMParser().parseFromString(xhr.response, "text/html").body;
+            const heir = focused && heirOfFocus(region, fresh);
+            if (focused?.matches(":focus-visible") && !heir) {
+                // The keyboard would be thrown back to the top of the page.
+                event.detail.shouldSwap = false;
+                report("paused");
+                return;
+            }
+            const place = heir && all(heir.localName, fresh).indexOf(heir);
             shown.set(region, xhr.response);
             const kept = all("details[id], [data-scrolls], .results", region).map((element) => ({
                 selector: element.id ? `#${CSS.escape(element.id)}` : ".results",
@@ -75,6 +97,9 @@
                     if (element && !(follows && element.matches(".sw-log"))) {
                         Object.assign(element, position);
                     }
+                }
+                if (heir) {
+                    all(heir.localName, region)[place]?.focus({preventScroll: true});
                 }
             };
         }

@@ -1,0 +1,1 @@
+"""Alerts: noticing incidents, telling each once, and delivering the messages."""
