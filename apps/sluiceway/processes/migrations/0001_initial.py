@@ -230,6 +230,20 @@ class Migration(migrations.Migration):
             bases=('sluiceway_processes.process',),
         ),
         migrations.CreateModel(
+            name='Overview',
+            fields=[
+            ],
+            options={
+                'verbose_name': 'overview',
+                'verbose_name_plural': ' Overview',
+                'proxy': True,
+                'default_permissions': (),
+                'indexes': [],
+                'constraints': [],
+            },
+            bases=('sluiceway_processes.process',),
+        ),
+        migrations.CreateModel(
             name='QueueProcessor',
             fields=[
             ],
@@ -277,6 +291,25 @@ class Migration(migrations.Migration):
                 ('sent_by', models.CharField(blank=True, max_length=254)),
                 ('sent_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('process', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='signals', to='sluiceway_processes.process')),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Traffic',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('span', models.PositiveIntegerField()),
+                ('began', models.BigIntegerField()),
+                ('started', models.BigIntegerField(default=0)),
+                ('succeeded', models.BigIntegerField(default=0)),
+                ('failed', models.BigIntegerField(default=0)),
+                ('interrupted', models.BigIntegerField(default=0)),
+                ('cancelled', models.BigIntegerField(default=0)),
+                ('waited', models.FloatField(default=0)),
+                ('ran', models.FloatField(default=0)),
+                ('queue_type', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='sluiceway_queues.queuetype')),
             ],
             options={
                 'default_permissions': (),
@@ -391,5 +424,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='signal',
             constraint=models.UniqueConstraint(condition=models.Q(('sender_id', ''), _negated=True), fields=('process', 'sender_id'), name='sluiceway_signal_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='traffic',
+            constraint=models.UniqueConstraint(fields=('span', 'began', 'queue_type'), name='sluiceway_traffic_once'),
         ),
     ]

@@ -3,6 +3,7 @@ import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 import sluiceway.data
+import sluiceway.queues.models.alert
 import sluiceway.queues.models.engine
 import sluiceway.queues.validators
 from django.conf import settings
@@ -87,6 +88,20 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Incident',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('needs_attention', 'Needs Attention'), ('long_wait', 'Long Wait'), ('no_worker', 'No Worker'), ('deadline', 'Deadline')], max_length=20)),
+                ('subject', models.BigIntegerField()),
+                ('seen_at', models.DateTimeField()),
+                ('reported', models.BooleanField(default=False)),
+                ('client', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='sluiceway_queues.client')),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Leadership',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -131,6 +146,42 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Recipient',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('address', models.CharField(help_text='An email address, or the URL of a webhook, which is sent JSON.', max_length=2000, validators=[sluiceway.queues.models.alert.validate_address])),
+                ('needs_attention', models.BooleanField(default=True, help_text='A process needs attention.')),
+                ('long_wait', models.BooleanField(default=True, help_text="An action has waited for longer than its queue type's Wait alert after.")),
+                ('no_worker', models.BooleanField(default=True, help_text='A queue type has no live worker.')),
+                ('deadline', models.BooleanField(default=True, help_text="A process is forecast to miss its workflow's deadline, or has missed it.")),
+                ('client', models.ForeignKey(default=1, on_delete=django.db.models.deletion.CASCADE, related_name='recipients', to='sluiceway_queues.client')),
+            ],
+            options={
+                'verbose_name': 'alert recipient',
+                'ordering': ['name'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Alert',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('counts', sluiceway.data.JSONText(default=dict)),
+                ('incidents', sluiceway.data.JSONText(default=list)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('state', models.CharField(choices=[('pending', 'Pending'), ('delivered', 'Delivered'), ('failed', 'Failed')], default='pending', max_length=10)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('tried_at', models.DateTimeField(null=True)),
+                ('due_at', models.DateTimeField(null=True)),
+                ('error', models.TextField(blank=True)),
+                ('client', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='sluiceway_queues.client')),
+                ('recipient', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='alerts', to='sluiceway_queues.recipient')),
+            ],
+            options={
+                'default_permissions': ('view',),
+            },
+        ),
+        migrations.CreateModel(
             name='TimeWindow',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -169,6 +220,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('client', 'name'), name='sluiceway_calendar_name'),
         ),
         migrations.AddConstraint(
+            model_name='incident',
+            constraint=models.UniqueConstraint(fields=('kind', 'subject'), name='sluiceway_incident_once'),
+        ),
+        migrations.AddConstraint(
             model_name='queuetype',
             constraint=models.UniqueConstraint(models.F('client'), django.db.models.functions.text.Lower('name'), condition=models.Q(('deleted_at', None)), name='sluiceway_queue_type_name', violation_error_message='A queue type of this name exists already.'),
         ),
@@ -183,5 +238,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='queuetype',
             constraint=models.CheckConstraint(condition=models.Q(('max_slots__gte', -1), ('priority__range', (1, 255))), name='sluiceway_queue_type_ranges'),
+        ),
+        migrations.AddConstraint(
+            model_name='recipient',
+            constraint=models.UniqueConstraint(fields=('client', 'name'), name='sluiceway_recipient_name'),
+        ),
+        migrations.AddIndex(
+            model_name='alert',
+            index=models.Index(condition=models.Q(('state', 'pending')), fields=['id'], name='sluiceway_alert_pending'),
         ),
     ]
