@@ -49,6 +49,16 @@ def using(index: str) -> str:
     return f"INDEXED BY {index}" if is_sqlite() else ""
 
 
+def flag(column: str, value: bool) -> str:
+    """A test of a boolean column that finds a partial index on it.
+
+    SQLite matches an index's condition by its spelling, and Django changed that in version 6.1. An index
+    keeps the spelling that it was made with, so both are given.
+    """
+    plain = column if value else f"NOT {column}"
+    return f"{plain} AND {column} = {value:d}" if is_sqlite() else plain
+
+
 def fetch(statement: str, parameters: Row = ()) -> list[Any]:
     """Run a statement whose parameters are written `?`, and return its rows if it has any."""
     return _run(statement, parameters)

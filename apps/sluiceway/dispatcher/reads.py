@@ -34,7 +34,8 @@ _RUN = (
 _ACTION_STATES = {state.value: state for state in ActionState}
 _PROCESS_STATES = {state.value: state for state in ProcessState}
 _PLACES = {place.value: place for place in Place}
-_QUEUED = "state = 'queued' AND NOT stopped"
+_IN_LINE = f"state = 'waiting' AND {sql.flag('parked', False)}"
+_QUEUED = f"state = 'queued' AND {sql.flag('stopped', False)}"
 # Nothing is admitted by settings that have been replaced, such as those from before Disable workflows.
 _SAME_SETTINGS = f"(SELECT revision FROM {Engine._meta.db_table} WHERE id = 1) = ?"
 
@@ -91,7 +92,7 @@ def inbox() -> tuple[int, bool, bool]:
 def waiting(queue_id: int, after: Order, count: int, but: Collection[tuple[int, str]]) -> list[Act]:
     """The next actions in a queue type's line, leaving out these (version, transition)."""
     return acts(
-        """state = 'waiting' AND NOT parked AND queue_type_id = ? AND (priority, "rank", id) > (?, ?, ?)"""
+        f"""{_IN_LINE} AND queue_type_id = ? AND (priority, "rank", id) > (?, ?, ?)"""
         + " AND NOT (version_id = ? AND transition = ?)" * len(but)
         + f' ORDER BY priority, "rank", id LIMIT {count:d}',
         (queue_id, *after, *(part for pair in but for part in pair)),

@@ -1,5 +1,6 @@
 """The one way in which a dispatcher comes to know the state: when it takes the lead, and after any error."""
 
+from sluiceway import sql
 from sluiceway.broker.messages import Result, Snapshot, Verdict
 from sluiceway.dispatcher import flights, reads, reloading, results
 from sluiceway.dispatcher.memory import Memory
@@ -16,7 +17,9 @@ def recover(memory: Memory, snapshot: Snapshot, in_doubt: bool) -> None:
 
     The tick that follows, in the same transaction, is given the same snapshot.
     """
-    in_flight = reads.acts("state = 'ready'") + reads.acts("state = 'running'") + reads.acts("dying")
+    in_flight = (
+        reads.acts("state = 'ready'") + reads.acts("state = 'running'") + reads.acts(sql.flag("dying", True))
+    )
     accounted_for = {
         (report.action_id, report.ticket): report for report in snapshot.ended + snapshot.running
     }

@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 POLL = 0.2
 REVIEW_EVERY = 5.0
 _NEWS = (
-    f"SELECT revision, (SELECT min(id) FROM {Action._meta.db_table} WHERE dying) "
+    f"SELECT revision, (SELECT min(id) FROM {Action._meta.db_table} WHERE {sql.flag('dying', True)}) "
     f"FROM {Engine._meta.db_table} WHERE id = 1"
 )
 _LOCKS = (

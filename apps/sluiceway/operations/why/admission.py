@@ -18,7 +18,8 @@ from sluiceway.states import ADMITTED, Place, Priority
 
 MOST_ADMITTED = 10_000  # Read of each state, the newest first.
 _LANE = (
-    f"SELECT priority, id FROM {reads.PROCESSES} {{}} WHERE state = 'queued' AND NOT stopped AND lane = ? "
+    f"SELECT priority, id FROM {reads.PROCESSES} {{}} WHERE state = 'queued' "
+    f"AND {sql.flag('stopped', False)} AND lane = ? "
     "ORDER BY priority, id"
 )
 

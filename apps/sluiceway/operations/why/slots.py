@@ -198,7 +198,7 @@ def _select(queue_id: int, key: str, parked: bool, last: tuple[int, ...]) -> Sel
     if key:
         index, where, values = "key", """"key" > '' AND "key" = ? AND parked = ?""", [key, parked]
     else:
-        index, where, values = "line", "NOT parked", []
+        index, where, values = "line", sql.flag("parked", False), []
     return Select(
         f'SELECT priority, "rank", id FROM {ACTIONS} {sql.using(f"sluiceway_action_{index}")} '
         f"WHERE state = 'waiting' AND queue_type_id = ? AND {where} "
