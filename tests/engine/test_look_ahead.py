@@ -24,9 +24,11 @@ def transition(random, name, earlier, children):
 
 def order_of(rehearsal, execution_priority, seed):
     random = Random(seed)
+    # A child's first action is executable only once the child is admitted, which takes a tick.
+    callable_children = ["child"] if execution_priority == "oldest_process" else []
     with transaction.atomic(), rehearsal(MONDAY_NOON) as engine:
         queue(workers=1, execution_priority=execution_priority)
-        for name, names, children in (("child", "xy", []), ("w", "abcd", ["child"])):
+        for name, names, children in (("child", "xy", []), ("w", "abcd", callable_children)):
             deploy(name, *(transition(random, each, names[:n], children) for n, each in enumerate(names)))
         for key in "ABCDE":
             start(random.choice(["w", "w", "child"]), key, priority=random.choice([None, None, "high"]))

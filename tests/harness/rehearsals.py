@@ -1,6 +1,8 @@
 """Three ways of rehearsing, which no rule may tell apart."""
 
 from dataclasses import dataclass
+from math import inf
+from unittest.mock import patch
 
 from sluiceway.broker.dispatching import RedisBroker
 from sluiceway.broker.messages import Result, Verdict
@@ -16,6 +18,11 @@ LONG_LEASE = 1e10
 
 class Plain(Rehearsal):
     """An attempt goes by its process's key, its transition and its index, as in A.pack[2]."""
+
+    def __enter__(self):
+        # On a busy machine a tick would leave work to the next at random, and the order would vary.
+        self._patches.enter_context(patch("sluiceway.dispatcher.memory.PHASE_SECONDS", inf))
+        return super().__enter__()
 
     def label(self, attempt):
         key = Process.objects.values_list("key", flat=True).get(pk=attempt.job.process_id)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sluiceway import sql
 from sluiceway.broker.messages import Offer, Report, Snapshot, Verdict
-from sluiceway.dispatcher import actions, lifecycle, results
+from sluiceway.dispatcher import actions, flow, lifecycle, results
 from sluiceway.dispatcher.memory import Memory
 from sluiceway.dispatcher.records import Act, Run
 from sluiceway.policy.slots import token_time
@@ -15,6 +15,7 @@ def record(memory: Memory, snapshot: Snapshot) -> None:
     """Take in the workers' reports. One that names an older offer, or comes twice, changes nothing."""
     flights, reports = memory.flights, snapshot.ended + snapshot.running
     memory.load_runs({flights[report[0]].process_id for report in reports if report[0] in flights})
+    memory.begin_phase()
     for report in reports:
         act = flights.get(report.action_id)
         if act is None or act.ticket != report.ticket:
@@ -44,7 +45,11 @@ def record(memory: Memory, snapshot: Snapshot) -> None:
             else:
                 counts.failed += 1
             finished_at = sql.stamp(report.started_at + report.seconds) if report.seconds else memory.stamp
+            was_expanding = run.id in memory.expanding
             results.conclude(memory, run, act, result, finished_at)
+            if run.id in memory.expanding and not (was_expanding or memory.out_of_time()):
+                # Now, so that these items come before whatever the later reports make executable.
+                flow.expand(memory, run, flow.ITEMS_PER_LOOP)
 
 
 def note_starts(memory: Memory, snapshot: Snapshot) -> None:

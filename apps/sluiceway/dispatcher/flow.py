@@ -88,12 +88,17 @@ def expand_loops(memory: Memory) -> None:
     for process_id in turn:
         if budget <= 0 or (budget < ITEMS_PER_TICK and memory.out_of_time()):
             break
-        del memory.expanding[process_id]
         if memory.find_run(process_id):
-            run = memory.run(process_id)
-            for name, tally in list(run.tallies.items()):
-                if tally.loop and tally.state is StepState.ACTIVE:
-                    budget -= _expand(memory, run, run.plan.steps[name], tally, share)
+            budget -= expand(memory, memory.run(process_id), share)
+        else:
+            del memory.expanding[process_id]
+
+
+def expand(memory: Memory, run: Run, most: int) -> int:
+    """Make up to this many actions for each of a process's loops. Returns how many were due."""
+    del memory.expanding[run.id]
+    loops = [name for name, tally in run.tallies.items() if tally.loop and tally.state is StepState.ACTIVE]
+    return sum(_expand(memory, run, run.plan.steps[name], run.tallies[name], most) for name in loops)
 
 
 def _expand(memory: Memory, run: Run, step: Step, tally: Tally, most: int) -> int:
