@@ -240,6 +240,19 @@ def test_what_has_waited_long_enough_moves_up_one_level_as_far_as_high(engine, p
     assert engine.end("A.a") == "B.a"
 
 
+def test_a_retried_process_ages_from_its_retry(engine):
+    deploy("w")
+    process = start("w", priority="low")
+    engine.end("a", "errored")
+    configure(workflows_disabled=True, promote_after=timedelta(seconds=10))
+    engine.advance(11)
+    sluiceway.retry(process)
+    engine.advance(9)
+    assert fresh(process).priority == Priority.LOW
+    engine.advance(3)
+    assert fresh(process).priority == Priority.MEDIUM
+
+
 def test_children_inherit_their_parent_s_priority_and_follow_a_change_of_it(engine):
     deploy("w", step("wait", signal="go"), priority="high")
     deploy("parent", step("call", workflow="w"))

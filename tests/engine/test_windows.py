@@ -186,6 +186,21 @@ def test_an_unknown_runtime_counts_as_one_minute(engine, closing_at_one, at, exp
     assert engine.busy() == expected
 
 
+def test_the_estimate_forgets_all_but_the_last_25_runs(engine):
+    default = queue()
+    deploy("w", step("a", estimate=None, for_each="{{ input.items }}"))
+    start("w", input={"items": [0]})
+    engine.start()
+    engine.advance(20 * HOUR, run=False)
+    engine.run()
+    start("w", input={"items": [0] * 25})
+    engine.run()
+    engine.advance(3)
+    start("w", input={"items": [0]})
+    set_windows(queue(consider_ert=True), window("08:01-09:00", 0))
+    assert (engine.busy(), standing(default).until.time()) == ("a[0]", time(8, 1))
+
+
 def test_the_estimate_comes_from_successful_runs(engine, closing_at_one):
     deploy("w", step("a", estimate=None))
     for minutes, verdict in [(20, "succeeded"), (1, "failed"), (20, "succeeded")]:

@@ -81,7 +81,7 @@ def readmit(memory: Memory, run: Run) -> None:
     memory.touched[run.id] = run
     if run.state in RETRYABLE_PROCESS:
         lifecycle.set_state(memory, run, ProcessState.QUEUED)
-        memory.writes.process(run.id, error="")
+        memory.writes.process(run.id, error="", promoted_at=memory.stamp)  # It ages from here.
 
 
 def following(plan: Plan, names: Collection[str]) -> set[str]:
