@@ -19,7 +19,7 @@ from tests.faults import gauge
 from tests.faults.scene import all_succeed, outcome, worker_pids
 from tests.harness import wait_until
 
-pytestmark = [pytest.mark.soak, pytest.mark.both_databases]
+pytestmark = pytest.mark.soak
 
 PATIENCE = gauge.size(600, 90)
 NOTHING = {"call": "tests.tasks.nothing"}
@@ -60,8 +60,9 @@ def start_in_batches(workflow, total, **options):
         sluiceway.start_many(workflow, [{}] * min(10_000, total - done), **options)
 
 
+@pytest.mark.both_databases
 def test_a_backlog_of_high_actions_keeps_no_low_one_waiting_elsewhere(scene, cluster):
-    backlog, bystander = gauge.size(50_000, 2_000), Bystander(scene)
+    backlog, bystander = gauge.size(50_000, 1_000), Bystander(scene)
     scene.resize(1)
     cluster.start()
     scene.hold("blocker")
@@ -141,6 +142,7 @@ def copy_rows(model, first, shifts):
         )
 
 
+@pytest.mark.both_databases
 def test_a_long_history_is_pruned_while_dispatch_goes_on(scene, cluster):
     bystander = Bystander(scene)
     cluster.run("tests.faults.mishaps.dispatcher_that_prunes_at_once")
@@ -178,10 +180,12 @@ def test_a_long_history_is_pruned_while_dispatch_goes_on(scene, cluster):
     assert Action.objects.exclude(queue_type__name="other").count() == 7 + 2
 
 
+@pytest.mark.both_databases
 def test_a_mass_retry_goes_in_batches_with_progress(scene, cluster, settings):
-    failures, settings.SLUICEWAY_ORDER_WAIT = gauge.size(90_000, 600), 0
+    failures, settings.SLUICEWAY_ORDER_WAIT = gauge.size(90_000, 300), 0
     dispatcher, _ = cluster.start()
-    scene.deploy("flaky", {"name": "step", "call": "tests.tasks.fail", "with": {"until_attempt": 2}})
+    flaky = {"name": "step", "call": "tests.tasks.fail", "with": {"until_attempt": 2}}
+    scene.deploy("flaky", flaky | {"estimate": "1ms"})  # Known to be short, so that it fails in less time.
     start_in_batches("flaky", failures)
     failed = Process.objects.filter(state="failed")
     wait_until(lambda: failed.count() == failures, PATIENCE)

@@ -53,7 +53,7 @@ class Brood:
 @pytest.fixture
 def supervisor(scene, cluster):
     scene.queue("lock", workers=1)
-    return cluster.start()[1]
+    return cluster.start(dispatcher_lease=2)[1]
 
 
 @pytest.mark.soak
