@@ -4,7 +4,7 @@ The ORM's own cost per row is several times the database's. All that differs bet
 PostgreSQL in those statements is here; everything else uses the ORM.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
 from typing import Any
@@ -42,6 +42,11 @@ def in_seconds(column: str) -> str:
 def among(ids: Collection[int]) -> str:
     """The text of `IN (...)`, free of any limit on the number of parameters."""
     return f"IN ({','.join(map('{:d}'.format, ids))})"
+
+
+def chunks(items: list[Any], size: int = 5000) -> Iterator[list[Any]]:
+    """Pieces that stay under the databases' limits on a statement's parameters."""
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def using(index: str) -> str:

@@ -1,11 +1,10 @@
 """The world outside the examples: customers, a carrier, a warehouse scanner and a usage meter."""
 
 import logging
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from threading import Event, Thread
+from threading import Thread
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
@@ -17,6 +16,7 @@ from sluiceway.demo.carrier import Carrier
 from sluiceway.processes.models import Action
 from sluiceway.queues.models import Client, QueueType
 from sluiceway.states import ActionState
+from sluiceway.stopping import stop_on_signals
 
 PACE = 2  # Seconds between the scanner's rounds.
 
@@ -24,9 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 def run() -> None:
-    stopping = Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_on_signals(lambda: None)
     with Carrier(**setup.carrier_account()) as carrier:
         Thread(target=carrier.serve_forever, daemon=True).start()
         own = setup.own_workflows()

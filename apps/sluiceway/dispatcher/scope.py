@@ -12,9 +12,9 @@ from sluiceway.dispatcher.records import Run
 from sluiceway.processes.outputs import read_errors, read_outputs
 from sluiceway.states import SETTLED
 from sluiceway.workflows.expressions import ExpressionError
+from sluiceway.workflows.expressions.values import MAX_ITEMS
 from sluiceway.workflows.plan import Step
 
-MAX_ITEMS = 100_000
 _JSON_NAMES = {dict: "an object", str: "a text", bool: "true or false", type(None): "null"}
 
 

@@ -30,4 +30,4 @@ def retry(preview: RetryPreview) -> str:
         for title, counted in parts.items()
         if counted
     ]
-    return "\n".join([f"This retries {count(preview.processes, 'process', 'processes')}.", *lines])
+    return "\n".join([f"This retries {count(preview.processes, 'process')}.", *lines])

@@ -14,6 +14,7 @@ from sluiceway.errors import did_you_mean
 from sluiceway.operations.hints import likely
 from sluiceway.processes.models import Event, Order, Process
 from sluiceway.queues.models import Client, Engine, Host, QueueType
+from sluiceway.sql import chunks
 
 M = TypeVar("M", bound=Model)
 # What a bulk verb acts on: a queryset, one row or id, or any number of them.
@@ -163,11 +164,6 @@ class Actor:
             if strangers := set(chunk).difference(rows.values_list("pk", flat=True)):
                 raise _missing(model, min(strangers))
         return wanted
-
-
-def chunks(items: list[Any], size: int = 5000) -> Iterable[list[Any]]:
-    """Pieces that stay under the databases' limits on a statement's parameters."""
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def id_of(target: Model | int) -> int:

@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 
 from sluiceway.errors import Conflict
 from sluiceway.operations import checks, live, orders
-from sluiceway.operations.access import Actor, Targets, chunks
+from sluiceway.operations.access import Actor, Targets
 from sluiceway.processes.models import Action, Order
+from sluiceway.sql import chunks
 from sluiceway.states import ActionState, Kind, Sleep
 
 LONGEST_COMMENT = 2000

@@ -1,11 +1,14 @@
 """Checks of the small values that callers hand to an operation."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from sluiceway import data
 from sluiceway.states import Priority
+
+LONGEST_PERIOD = timedelta(days=36_500)
 
 
 def text(value: Any, field: str, limit: int, blank: bool = False) -> str:
@@ -23,6 +26,11 @@ def text(value: Any, field: str, limit: int, blank: bool = False) -> str:
     else:
         return value
     raise ValidationError({field: f"The {field.replace('_', ' ')} {problem}."})
+
+
+def period(value: timedelta, field: str) -> None:
+    if not timedelta(0) < value <= LONGEST_PERIOD:
+        raise ValidationError({field: f"{value} is not a period above zero and up to 100 years."})
 
 
 def json_text(value: Any, field: str) -> str:

@@ -8,11 +8,11 @@ from django.db import DatabaseError, IntegrityError, transaction
 
 from sluiceway import data
 from sluiceway.errors import Conflict
-from sluiceway.operations.access import chunks
 from sluiceway.processes import starting
 from sluiceway.processes.models import Process
 from sluiceway.processes.models.process import HOLDS_KEY
 from sluiceway.processes.starting import Start
+from sluiceway.sql import chunks
 
 LONGEST_KEY = 200
 TRIES = 5

@@ -37,7 +37,8 @@ def _spell(value: Any) -> str:
 
 
 def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+    plural = plural or singular + ("es" if singular.endswith("s") else "s")
+    return f"{number:,} {singular if number == 1 else plural}"
 
 
 def listing(items: Iterable[object], total: int | None = None) -> str:

@@ -42,5 +42,5 @@ def prune(
             on_progress(done := done + deleted)
     finally:
         if done:
-            report.record(actor, "pruned", f"Pruned {report.count(done, 'process', 'processes')}.")
+            report.record(actor, "pruned", f"Pruned {report.count(done, 'process')}.")
     return done

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from sluiceway.dispatcher.retrying import following, went_wrong
-from sluiceway.operations.access import Actor, Targets, chunks
+from sluiceway.operations.access import Actor, Targets
 from sluiceway.processes.models import Process
 from sluiceway.processes.tally import Tally, unpack
+from sluiceway.sql import chunks
 from sluiceway.states import ENDED_PROCESS, Outcome, StepState
 from sluiceway.workflows.plan import Plan, plan_of
 

@@ -14,7 +14,6 @@ from sluiceway.operations import checks, report
 from sluiceway.operations.access import Actor, M
 from sluiceway.queues.models import Engine
 
-LONGEST = timedelta(days=36_500)
 LONGEST_TEXT = 100_000
 
 
@@ -53,8 +52,8 @@ def validate(row: Model) -> None:
         value = field.value_from_object(row)
         if isinstance(value, str):
             checks.text(value, field.name, field.max_length or LONGEST_TEXT, blank=True)
-        elif isinstance(value, timedelta) and not timedelta(0) < value <= LONGEST:
-            raise ValidationError({field.name: f"{value} is not a period above zero and up to 100 years."})
+        elif isinstance(value, timedelta):
+            checks.period(value, field.name)
     # The rules that compare fields, and the queries behind them, need each field to be sound.
     row.clean_fields()
     row.full_clean(validate_constraints=False)

@@ -12,7 +12,6 @@ from knox.models import AuthToken
 from sluiceway.embedding import TokensConfig
 from sluiceway.operations import checks, report
 from sluiceway.operations.access import Actor
-from sluiceway.operations.saving import LONGEST
 
 LIFETIME = timedelta(days=90)
 
@@ -29,8 +28,7 @@ def create(actor: Actor, user: Any, lifetime: timedelta = LIFETIME) -> tuple[Aut
         raise PermissionDenied("Only a superuser may create a token for somebody else. Create your own.")
     if not user.is_active:
         raise ValidationError({"user": f'The user "{user.get_username()}" is inactive. Activate them first.'})
-    if not timedelta(0) < lifetime <= LONGEST:
-        raise ValidationError({"lifetime": f"{lifetime} is not a period above zero and up to 100 years."})
+    checks.period(lifetime, "lifetime")
     with transaction.atomic():
         row, token = AuthToken.objects.create(user, lifetime)
         report.record(actor, "token", f"Created {_subject(row)}, valid until {row.expiry:%Y-%m-%d}.")

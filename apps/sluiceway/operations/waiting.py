@@ -7,7 +7,6 @@ from django.db.transaction import TransactionManagementError
 
 from sluiceway import sql
 from sluiceway.operations import report
-from sluiceway.operations.access import chunks
 from sluiceway.operations.handles import handle
 from sluiceway.processes.models import Process
 from sluiceway.states import LIVE_PROCESS
@@ -31,7 +30,7 @@ def wait(ids: list[int], timeout: float | None = None) -> list[Process]:
             f"{report.listing(live)}."
         )
     rows = Process.objects.values(*_READ)
-    found = {row["id"]: handle(row) for chunk in chunks(ids) for row in rows.filter(pk__in=chunk)}
+    found = {row["id"]: handle(row) for chunk in sql.chunks(ids) for row in rows.filter(pk__in=chunk)}
     if gone := [pk for pk in ids if pk not in found]:
         raise Process.DoesNotExist(f"There is no process {report.listing(gone)}.")
     return [found[pk] for pk in ids]

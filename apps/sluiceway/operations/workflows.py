@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from sluiceway.errors import Conflict
+from sluiceway.operations import report
 from sluiceway.operations.access import Actor
-from sluiceway.processes.models import Event
 from sluiceway.queues.models import Engine
 from sluiceway.workflows import deploying
 from sluiceway.workflows.deploying import Definition, Deployment
@@ -104,7 +104,7 @@ def delete(actor: Actor, workflow: Workflow | int) -> None:
         raise Conflict(obstacle)
     message = f'Deleted workflow "{found}".'
     found.delete()
-    Event.objects.create(client_id=actor.client_id, who=actor.name, what="deleted", message=message)
+    report.record(actor, "deleted", message)
 
 
 def require_kind(actor: Actor, kind: str) -> None:
@@ -135,11 +135,5 @@ def numbered(workflow: Workflow, number: int) -> WorkflowVersion:
 
 def _reported(actor: Actor, deployment: Deployment) -> Deployment:
     if deployment.changed:
-        Event.objects.create(
-            client_id=actor.client_id,
-            who=actor.name,
-            what="deployed",
-            message=str(deployment),
-            workflow=deployment.workflow,
-        )
+        report.record(actor, "deployed", str(deployment), workflow=deployment.workflow)
     return deployment

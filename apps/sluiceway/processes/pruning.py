@@ -55,7 +55,7 @@ def due(cutoffs: dict[int, datetime]) -> Iterator[list[int]]:
 def prune(cutoffs: dict[int, datetime]) -> Iterator[int]:
     """Each step is one transaction, and gives how many processes it deleted. It may be left at any step."""
     for family_members in due(cutoffs):
-        for ids in _batches(family_members):
+        for ids in sql.chunks(family_members, BATCH):
             actions = Action.objects.filter(process__in=ids).values_list("pk", flat=True)
             while some := list(actions[:BATCH]):
                 with _step():
@@ -103,7 +103,7 @@ def _families(roots: list[int], cutoffs: dict[int, datetime]) -> list[int]:
     spared, generation = set(), roots
     while generation:
         parents, generation = generation, []
-        for ids in _batches(parents):
+        for ids in sql.chunks(parents, BATCH):
             children = Process.objects.filter(parent__in=ids)
             for pk, parent, workflow, state, ended in children.values_list(
                 "pk", "parent", "workflow", "state", "finished_at"
@@ -118,10 +118,6 @@ def _families(roots: list[int], cutoffs: dict[int, datetime]) -> list[int]:
     dying = Action.objects.filter(dying=True).values_list("process", flat=True)
     spared.update(root_of[pk] for pk in dying if pk in root_of)
     return [pk for pk in reversed(root_of) if root_of[pk] not in spared]
-
-
-def _batches(ids: list[int]) -> Iterator[list[int]]:
-    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
 
 
 def _delete(ids: list[int], *columns: tuple[type[Model], str]) -> None:

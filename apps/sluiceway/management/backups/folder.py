@@ -1,6 +1,5 @@
 """Writing a backup, and putting one back."""
 
-import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +7,7 @@ from tempfile import TemporaryDirectory
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 
+from sluiceway import disk
 from sluiceway.conf import options
 from sluiceway.management.backups import databases
 from sluiceway.management.base import fail
@@ -31,9 +31,9 @@ def create(folder: Path) -> bool:
             shutil.copy(options().home / KEY, draft)
         for file in draft.iterdir():
             file.chmod(0o600)
-            _flush(file)
+            disk.sync(file)
         draft.rename(folder)
-    _flush(folder.parent)
+    disk.sync(folder.parent)
     return has_key
 
 
@@ -67,11 +67,3 @@ def restore(folder: Path) -> bool:
 def _key_is_generated() -> bool:
     file = options().home / KEY
     return file.exists() and file.read_text().strip() == settings.SECRET_KEY
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

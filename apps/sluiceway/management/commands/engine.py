@@ -86,4 +86,4 @@ class Command(VerbCommand):
 
 
 def _processes(number: int) -> str:
-    return report.count(number, "process", "processes")
+    return report.count(number, "process")

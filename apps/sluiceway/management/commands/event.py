@@ -20,8 +20,6 @@ class Command(VerbCommand):
         if self.out.as_json:
             self.out.json({"processes": started, "new": new})
         elif started:
-            self.out.say(
-                f"Started {report.count(len(started), 'process', 'processes')}: {report.listing(started)}."
-            )
+            self.out.say(f"Started {report.count(len(started), 'process')}: {report.listing(started)}.")
         else:
             self.out.say(f'No workflow listens for "{name}".' if new else "Ignored: that id has been seen.")

@@ -28,6 +28,7 @@ from sluiceway.operations import (
     waiting,
     why,
 )
+from sluiceway.operations.hints import needing_attention
 from sluiceway.processes.models import Process
 from sluiceway.processes.outputs import outputs_of
 from sluiceway.processes.tally import unpack
@@ -96,7 +97,7 @@ class Command(VerbCommand):
         """List processes, the newest first."""
         matching = lookup.processes(self.actor, **filters)
         if needs_attention:
-            matching = matching.filter(needs_attention=True)
+            matching = matching.filter(needing_attention())
         columns = "id workflow version state priority key created_at finished_at"
         self.out.table(rows.processes(matching.order_by("-pk")[:limit]), columns, empty="No process matches.")
 
@@ -120,9 +121,7 @@ class Command(VerbCommand):
         """End processes for good, with their running actions and the children that they wait for."""
         ids = self._select(**chosen)
         if ids:
-            self.confirm(
-                f"This cancels {report.count(len(ids), 'process', 'processes')}: {report.listing(ids)}."
-            )
+            self.confirm(f"This cancels {report.count(len(ids), 'process')}: {report.listing(ids)}.")
         self.conclude(processes.cancel(self.actor, ids))
 
     @verb(*SOME, flag("--current", "Take all that has not succeeded from the workflow's current version."))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from sluiceway import disk
 from sluiceway.errors import Fail
 from sluiceway.workers.context import Context
 from sluiceway.workers.failures import Errored
@@ -83,10 +84,10 @@ def _transfer(context: Context, source: Place, target: Place, overwrite: bool) -
 def _publish(part: Place, target: Place, overwrite: bool) -> None:
     system = target.system
     if target.is_local:
-        _sync(part.path)
+        disk.sync(part.path)  # The result is on disk before the next step starts, and so must the file be.
         if overwrite or not _linked(part.path, target.path):
             os.replace(part.path, target.path)
-        _sync(posixpath.dirname(target.path))
+        disk.sync(posixpath.dirname(target.path))
     elif type(system).mv is fsspec.AbstractFileSystem.mv:
         # An object store has no rename, but its copy is atomic. The general `mv` would expand patterns.
         system.cp_file(part.path, target.path)
@@ -103,15 +104,6 @@ def _linked(path: str, name: str) -> bool:
             raise FileExistsError from None
         return False
     return True
-
-
-def _sync(path: str) -> None:
-    """The result is on disk before the next step starts, and so must the file be."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _same(source: Place, target: Place) -> bool:
