@@ -107,6 +107,7 @@ def test_the_sites_credentials_are_not_inherited_under_any_name(command, setting
     private = {
         "SECRET_KEY": "anything",
         "PGPASSWORD": "anything",
+        "SLUICEWAY_HOME": str(settings.SLUICEWAY_HOME),
         "SHOP_SIGNING": "the-present-site-key",
         "SHOP_OLD_KEYS": "other,the-former-site-key",
         "SHOP_DSN": "postgres://shop@db.invalid/shop",
