@@ -8,12 +8,14 @@ from django.http import HttpRequest
 from sluiceway.admin import filters
 from sluiceway.admin.listing import Rows
 from sluiceway.admin.scope import actor_of
-from sluiceway.processes.models import Action, Process
+from sluiceway.operations.hints import Likely
+from sluiceway.processes.models import Process
 from sluiceway.queues.models import QueueType
 from sluiceway.states import LIVE_ACTION, RETRYABLE_ACTION, SLEEPING_KINDS, ActionState
 from sluiceway.workflows.models import WorkflowVersion
 
 FINISHED = "finished"
+COMMON = (FINISHED, ActionState.SUCCEEDED)  # What most actions are, so that any other filter is the narrower.
 FEW_PROCESSES = 2000
 
 
@@ -25,7 +27,10 @@ class ByState(filters.ChoiceFilter):
     }
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        rows = super().queryset(request, queryset)
+        if self.value() in COMMON and {"workflow", "process"} & request.GET.keys():
+            rows = queryset.filter(Likely(self.options[str(self.value())][1]))
+        else:
+            rows = super().queryset(request, queryset)
         # What a retry has replaced did run, so it is among the executions, and in no other list.
         return rows if self.value() == FINISHED else rows.filter(superseded_by=0)
 
@@ -38,24 +43,29 @@ class ByQueue(filters.ByQueueType):
 
 
 class ByWorkflow(filters.ByWorkflow):
-    rare = False
+    """No index leads from a workflow to its actions, so they are found by process or else by state."""
+
+    by_process = False
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if not (ids := self.ids()):
             return queryset
-        # No index leads from a workflow to its actions. A rare one's are found through its processes, and a
-        # common one's fill a page soon enough.
         processes = Process.objects.filter(workflow__in=ids).values("pk")
-        self.rare = not processes[FEW_PROCESSES:].exists()
-        if self.rare:
-            return queryset.filter(pk__in=Action.objects.filter(process__in=processes).values("pk"))
+        state_is_common = request.GET.get("state") in (None, *COMMON)
+        self.by_process = state_is_common or not processes[FEW_PROCESSES:].exists()
+        if self.by_process:
+            return queryset.filter(process__in=processes)
         return queryset.filter(version__in=WorkflowVersion.objects.filter(workflow__in=ids).values("pk"))
 
 
 class ActionRows(Rows):
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
         rows = super().get_queryset(request, exclude_parameters)
-        if "process" in self.params or any(isinstance(f, ByWorkflow) and f.rare for f in self.filter_specs):
+        if any(isinstance(each, ByWorkflow) and each.by_process for each in self.filter_specs):
+            # Process by process, so that a page is full before the rest is read.
+            ascending = not str(rows.query.order_by[0]).startswith("-")
+            return rows.order_by("process_id", "id") if ascending else rows.order_by("-process_id", "-id")
+        if "process" in self.params:
             return rows
         # With every state and queue type named, SQLite reads one page from each run of the index on
         # (state, queue type, id). Otherwise it sorts all that match, or reads past other clients' rows.

@@ -35,7 +35,7 @@ class MonitorAdmin(PartOfActions):
     when_empty = "No action is running, waiting or sleeping."
     verbs = [action_verbs.RunNow, action_verbs.IgnoreQueue, action_verbs.Skip, action_verbs.ExportActions]
     list_filter = [by_choice("state", "state", [(s, s.capitalize()) for s in LIVE_ACTION]), ByQueue]
-    ordering = ["id"]
+    ordering = ["state", "queue_type_id", "id"]  # The index's own order, which puts running before waiting.
 
     def pages(self) -> dict[str, tuple[str, View]]:
         return super().pages() | {"grouped": ("by-queue-type/", self.grouped_view)}

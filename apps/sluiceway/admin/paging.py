@@ -1,17 +1,21 @@
 """Counting that stops early, so that a page costs the same with a million rows as with ten thousand."""
 
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 
 MOST = 10_000
+# A count keeps an order by these, which leads to an index. Without, PostgreSQL starts at the oldest row.
+INDEXED = ("state", "queue_type_id", "process_id", "-process_id")
 
 
 def bounded_count(rows: QuerySet[Any]) -> int:
     """The number of rows, or one more than `MOST` if there are more than that."""
-    return rows.order_by().values("pk")[: MOST + 1].count()
+    order = takewhile(INDEXED.__contains__, rows.query.order_by)
+    return rows.order_by(*order).values("pk")[: MOST + 1].count()
 
 
 def spell_count(count: int) -> str:

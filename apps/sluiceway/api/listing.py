@@ -48,14 +48,18 @@ class IdFilter(filters.NumberFilter):  # type: ignore[misc]
 class NameOrIdFilter(filters.CharFilter):  # type: ignore[misc]
     """For a foreign key. It finds the ids first, so that the database can use its index on them."""
 
-    def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
-        if not value:
-            return qs
-        model = qs.model._meta.get_field(self.field_name).related_model
+    def ids(self, value: str) -> list[int]:
+        model = self.parent.queryset.model._meta.get_field(self.field_name).related_model
         rows = self.parent.request.actor.visible(model._base_manager.all())  # History names deleted ones too.
         ids = list(rows.filter(name=value).values_list("pk", flat=True))
         if not ids and value.isascii() and value.isdigit() and len(value) < 19:
             ids = [int(value)]
+        return ids
+
+    def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
+        if not value:
+            return qs
+        ids = self.ids(value)
         given = self.parent.data
         if given.get("key") or (self.field_name == "workflow" and _rare(given.getlist("state"))):
             # The other filter is the narrower one. A sum keeps SQLite from choosing this one's index.

@@ -1,8 +1,9 @@
 """How long each queue type's oldest action has waited for a slot."""
 
 from collections.abc import Collection
+from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from sluiceway.processes.models import Action
@@ -22,9 +23,13 @@ def oldest_waits(queue_ids: Collection[int]) -> dict[int, float]:
     return {pk: (now - min([now, *filter(None, moments)])).total_seconds() for pk, *moments in heads}
 
 
-def _earliest(state: ActionState) -> Subquery:
+def in_order(state: str, queue_type: OuterRef) -> "QuerySet[Action, dict[str, Any]]":
+    """The ids of a queue type's actions in one state, oldest first."""
     # Given an equality, PostgreSQL may walk the primary key past all history. Only our index has this order.
-    own = OuterRef(OuterRef("pk"))
-    line = Action.objects.filter(state=state, queue_type__gte=own, queue_type__lte=own)
-    head = line.order_by("queue_type_id", "pk").values("pk")[:HEAD_OF_LINE]
+    rows = Action.objects.filter(state=state, queue_type__gte=queue_type, queue_type__lte=queue_type)
+    return rows.order_by("queue_type_id", "pk").values("pk")
+
+
+def _earliest(state: ActionState) -> Subquery:
+    head = in_order(state, OuterRef(OuterRef("pk")))[:HEAD_OF_LINE]
     return Subquery(Action.objects.filter(pk__in=head).order_by("executable_at").values("executable_at")[:1])

@@ -8,6 +8,7 @@ from django.db.models import Count, Max, QuerySet
 
 from sluiceway.operations import orders, saving
 from sluiceway.operations.access import Actor
+from sluiceway.operations.hints import counted
 from sluiceway.processes.models import Order, Process
 from sluiceway.queues.models import Client, Engine
 from sluiceway.states import LIVE_PROCESS, ProcessState
@@ -45,11 +46,12 @@ class Counts:
 
 def counts(actor: Actor) -> Counts:
     """How many of the client's processes are queued, ready and running. The caller decides who may see."""
-    return _count(actor.visible(Process).filter(state__in=LIVE_PROCESS))
+    return _count(actor.visible(Process))
 
 
 def _count(processes: QuerySet[Process]) -> Counts:
-    return Counts(**dict(processes.order_by().values_list("state").annotate(Count("pk"))))
+    counts = (counted(processes.filter(state=state)) for state in LIVE_PROCESS)
+    return Counts(*Engine.objects.values_list(*counts).get())
 
 
 @dataclass(frozen=True)

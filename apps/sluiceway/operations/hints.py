@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import BooleanField, Func, Q
+from django.db.models import BooleanField, Func, IntegerField, Q, QuerySet, Subquery
 
 from sluiceway.processes.models import Process
 
@@ -24,3 +24,8 @@ def likely(**condition: Any) -> Q:
 def needing_attention() -> Q:
     """Beside the client's index, SQLite takes this condition's own only in a subquery."""
     return Q(pk__in=Process.objects.filter(needs_attention=True).values("pk"))
+
+
+def counted(rows: QuerySet[Any]) -> Subquery:
+    """A count for each group only steps along an index, where GROUP BY compares every entry."""
+    return Subquery(rows.order_by().values(number=Func(template="COUNT(*)", output_field=IntegerField())))

@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 from math import inf
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, OuterRef, QuerySet
 from django.utils import timezone
 
 from sluiceway.dispatcher.health import live_workers
 from sluiceway.dispatcher.settings import load_settings, rules_of
 from sluiceway.lanes import Lane
+from sluiceway.operations.hints import counted
 from sluiceway.processes.models import Action, Process
 from sluiceway.queues.models import QueueType
 from sluiceway.states import ActionState, ProcessState, Word
@@ -50,8 +51,14 @@ def states(queue_types: Iterable[QueueType]) -> dict[int, QueueState]:
     by_id = {queue_type.pk: queue_type for queue_type in queue_types}
     stopped = {pk: queue_type.stopped for pk, queue_type in by_id.items()}
     rules, now = load_settings().queues, timezone.now().timestamp()
-    actions = Action.objects.filter(queue_type__in=stopped)
-    by_state = _tally(actions.filter(state__in=COUNTED), "state", "queue_type")
+    counts = (counted(Action.objects.filter(state=state, queue_type=OuterRef("pk"))) for state in COUNTED)
+    by_state = Counter(
+        {
+            (state, pk): number
+            for pk, *numbers in QueueType.with_deleted.filter(pk__in=by_id).values_list("pk", *counts)
+            for state, number in zip(COUNTED, numbers, strict=True)
+        }
+    )
     dying = _tally(Action.objects.filter(dying=True).exclude(state=ActionState.RUNNING), "queue_type")
     workers = live_workers()
     queued = _queued_processes() if any(stopped.values()) else Counter()

@@ -1,6 +1,7 @@
 from functools import partial
 from typing import Any
 
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, HttpResponseBase
 from django.urls import path
 from django_filters import rest_framework as filters
@@ -14,10 +15,12 @@ from sluiceway.api.base import Listing, Resource, View, route
 from sluiceway.api.fields import Data, ModelShape, PriorityWord, Shape
 from sluiceway.api.listing import IdFilter, NameOrIdFilter, StateFilter
 from sluiceway.api.waits import WaitingReasonShape
+from sluiceway.dispatcher.backlog import in_order
 from sluiceway.operations import actions, exports, why
 from sluiceway.operations.access import LARGEST_ID
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action, Attempt
+from sluiceway.queues.models import QueueType
 from sluiceway.states import ActionState, Sleep
 
 OF_AN_ATTEMPT = ("attempt", "state", "worker", "error", "executable_at", "started_at", "finished_at")
@@ -67,6 +70,20 @@ class ActionFilter(filters.FilterSet):  # type: ignore[misc]
     state = StateFilter(choices=ActionState.choices())
     transition = filters.CharFilter()
     sleep = filters.ChoiceFilter(choices=Sleep.choices(), method="sleeping")
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        rows, given = super().filter_queryset(queryset), self.form.cleaned_data
+        if given["process"] is not None or given["sleep"] or not (given["state"] or given["queue_type"]):
+            return rows
+        queue_types = self.request.actor.visible(QueueType.with_deleted.all())
+        if given["queue_type"]:
+            queue_types = queue_types.filter(pk__in=self.filters["queue_type"].ids(given["queue_type"]))
+        if not given["state"]:
+            rows = rows.filter(state__in=list(ActionState))  # The index by queue type begins with the state.
+        # The index says where the list begins, so that the history before that is not read.
+        heads = (Subquery(in_order(state, OuterRef("pk"))[:1]) for state in given["state"] or ActionState)
+        firsts = [pk for row in queue_types.values_list(*heads) for pk in row if pk]
+        return rows.filter(pk__gte=min(firsts)) if firsts else rows.none()
 
     def sleeping(self, rows: Any, _name: str, sleep: str) -> Any:
         return rows.filter(state=ActionState.SLEEPING, sleep=sleep)

@@ -1,7 +1,8 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, When
+from django.db.models import Case, OuterRef, Q, Subquery, Value, When
+from django.db.models.functions import Coalesce
 from django.http import HttpResponseBase
 from django.urls import path
 from django_filters import rest_framework as filters
@@ -64,13 +65,15 @@ class ProcessFilter(filters.FilterSet):  # type: ignore[misc]
 _WAITING = Action.objects.filter(process=OuterRef("pk"), superseded_by=0).exclude(
     state__in=[state for state in ActionState if state not in (ActionState.WAITING, ActionState.READY)]
 )
+# Not EXISTS, which PostgreSQL may answer by reading every action once.
+_WAITS = Coalesce(Subquery(_WAITING.values(found=Value(True))[:1]), False)
 
 
 class ProcessResource(Resource):
     queryset = (
         Process.objects.select_related("workflow", "version")
         .defer("input", "version__definition", "workflow__input_schema")
-        .annotate(waits_for_slot=Case(When(state__in=ADMITTED, then=Exists(_WAITING)), default=False))
+        .annotate(waits_for_slot=Case(When(state__in=ADMITTED, then=_WAITS), default=False))
     )
     shape: Any = ProcessShape
 

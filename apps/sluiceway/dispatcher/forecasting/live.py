@@ -36,11 +36,12 @@ def processes() -> tuple[list[Any], bool]:
     """The oldest live processes as (id, caller, what makes two of them alike), and whether that is all."""
     rows: list[Any] = []
     for state in ("running", "ready", "queued"):
+        # A range, since with an equality PostgreSQL walks the primary key past all that has finished.
         rows += sql.fetch(
             "SELECT id, CASE WHEN entry = 'child' THEN parent_action_id END, version_id, lane, priority, "
             f"state, place, stopped, steps, queues, inherited_queue_type_id FROM {PROCESSES} "
-            f"{sql.using('sluiceway_process_state')} WHERE state = '{state}' "
-            f"ORDER BY id LIMIT {MOST_PROCESSES + 1 - len(rows)}"
+            f"{sql.using('sluiceway_process_state')} WHERE state BETWEEN '{state}' AND '{state}' "
+            f"ORDER BY state, id LIMIT {MOST_PROCESSES + 1 - len(rows)}"
         )
     # One that moved on between two of the reads may be in both.
     return list({row[0]: row for row in rows[:MOST_PROCESSES]}.values()), len(rows) <= MOST_PROCESSES

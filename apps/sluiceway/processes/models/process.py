@@ -71,7 +71,8 @@ class Process(models.Model):
         indexes = [
             models.Index(fields=["client", "id"], name="sluiceway_process_client"),
             models.Index(fields=["workflow", "id"], name="sluiceway_process_workflow"),
-            models.Index(fields=["state", "id"], name="sluiceway_process_state"),
+            # With the client, a backlog is counted without reading its rows.
+            models.Index(fields=["state", "id", "client"], name="sluiceway_process_state"),
             models.Index(
                 fields=["lane", "priority", "id"],
                 condition=Q(state=ProcessState.QUEUED.value, stopped=False),
