@@ -3,6 +3,7 @@ from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Group, Permission
 
 from sluiceway.operations.access import Actor
+from tests.admin.browser import chromium, page  # noqa: F401
 from tests.admin.visitor import Visitor
 
 

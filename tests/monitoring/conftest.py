@@ -6,7 +6,7 @@ import pytest
 
 from sluiceway.operations import workflows
 from sluiceway.operations.access import Actor
-from tests.admin.conftest import admin, staff, system  # noqa: F401
+from tests.admin.conftest import admin, chromium, page, staff, system  # noqa: F401
 
 
 def deploy(name="flow", actor=None, step=None, **settings):

@@ -82,9 +82,12 @@ def _queues(request: HttpRequest, queue_types: list[QueueType]) -> list[dict[str
             "overdue": row.wait_alert_after and wait >= row.wait_alert_after,
             "clearing": clearings.get(row.pk),
             "buttons": [
-                verb.button(request, QueueType, row, short=True)
-                for verb in verbs
-                if verb.offered(request, row)
+                Button("Traffic", f"?queue_type={row.pk}#traffic"),
+                *(
+                    verb.button(request, QueueType, row, short=True)
+                    for verb in verbs
+                    if verb.offered(request, row)
+                ),
             ],
         }
         for row in queue_types
