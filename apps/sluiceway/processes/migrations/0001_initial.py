@@ -343,7 +343,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='process',
-            index=models.Index(fields=['state', 'id'], name='sluiceway_process_state'),
+            index=models.Index(fields=['state', 'id', 'client'], name='sluiceway_process_state'),
         ),
         migrations.AddIndex(
             model_name='process',
