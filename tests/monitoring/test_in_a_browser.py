@@ -13,7 +13,7 @@ from tests.monitoring.conftest import deploy
 def tab_to(page, text):
     def arrived():
         page.keyboard.press("Tab")
-        return page.evaluate("document.activeElement.textContent") == text
+        return page.evaluate("document.activeElement.textContent").strip() == text
 
     wait_until(arrived)
 
@@ -26,6 +26,7 @@ def test_it_follows_the_work_and_keeps_the_readers_place(page, system):
     expect(page.get_by_role("img", name="Attempts ended per minute: 1 failed")).to_be_visible()
 
     page.set_viewport_size({"width": 1200, "height": 400})
+    page.get_by_role("link", name="7 days").focus()
     tab_to(page, "1 failed in 1 hour.")
     page.keyboard.press("Enter")
     scrolled = page.evaluate("scrollY")
@@ -40,7 +41,9 @@ def test_it_follows_the_work_and_keeps_the_readers_place(page, system):
     expect(page.locator(".sw-lamp")).to_have_text("Paused")
     assert "flow" in page.evaluate("getSelection().toString()")
 
-    page.reload()
+    page.goto(url(Overview))
+    tab_to(page, "Skip to main content")
+    page.keyboard.press("Enter")
     tab_to(page, "Stop")
     page.keyboard.press("Enter")
     expect(page.locator("#queues")).to_contain_text("STOP")
