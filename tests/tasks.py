@@ -100,7 +100,7 @@ def unstorable(kind):
 
 
 @sluiceway.task
-def leak(secret):
+def leak_named(secret):
     value = sluiceway.current().secrets[secret]
     print(value[:5], end="", flush=True)
     print(value[5:])

@@ -26,7 +26,12 @@ def every_row():
 @pytest.mark.both_databases
 def test_a_printed_and_raised_secret_shows_nowhere(scene, cluster, redis_server, admin_client, admin_user):
     secrets.put(scene.actor, "token", SECRET)
-    leak = {"name": "leak", "call": "tests.tasks.leak", "with": {"secret": "token"}, "secrets": ["token"]}
+    leak = {
+        "name": "leak",
+        "call": "tests.tasks.leak_named",
+        "with": {"secret": "token"},
+        "secrets": ["token"],
+    }
     echo = {"name": "echo", "script": 'echo "$T"', "env": {"T": "{{ secrets.token }}"}, "output": "text"}
     scene.deploy("careless", leak | {"retries": 1, "retry_delay": "10ms"}, echo)
     with socket.socket(socket.AF_UNIX) as monitor:
