@@ -14,6 +14,8 @@ def main() -> None:
 
         print(version("sluiceway"))
         return
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        sys.argv[1:] = ["sluiceway"]  # Its own commands, and not some fifty of Django's around them.
     package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
     if os.environ.get("SLUICEWAY_MODULES"):

@@ -115,3 +115,10 @@ def test_the_tests_that_the_manual_shows_pass(standalone, terminal):
     result = terminal(commands)
 
     assert "2 passed" in result.stdout, result.stdout
+
+
+def test_the_bare_command_lists_sluiceways_own_commands(terminal):
+    listed = re.findall(r"^  (\w+) ", terminal("sluiceway").stdout, re.MULTILINE)
+
+    assert {"up", "workflow", "process"} <= set(listed)
+    assert "flush" not in listed

@@ -114,7 +114,10 @@ class Command(VerbCommand):
             return self.out.json(row | {"transitions": transitions})
         self.out.fields(row)
         self.out.say("")
-        return self.out.table(transitions)
+        self.out.table(transitions)
+        if causes := _causes(process):
+            self.out.say("\n".join(["", "Errors:", *causes]))
+        return None
 
     @verb(*SOME)
     def cancel(self, **chosen: Any) -> None:

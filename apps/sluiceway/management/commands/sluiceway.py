@@ -18,7 +18,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("command", choices=NAMES)
+        parser.add_argument("command", nargs="?", choices=NAMES)
         parser.add_argument("words", nargs=REMAINDER, metavar="...", help="Its verb and options.")
 
     def run_from_argv(self, argv: list[str]) -> None:
@@ -27,6 +27,20 @@ class Command(BaseCommand):
         else:
             super().run_from_argv(argv)
 
-    def handle(self, *args: Any, command: str, words: list[str], **options: Any) -> None:
+    def handle(self, *args: Any, command: str | None, words: list[str], **options: Any) -> None:
+        if command is None:
+            self.stdout.write(_overview())
+            return
         passed = {name: options[name] for name in ("stdout", "stderr", "verbosity") if name in options}
         call_command(load_command_class("sluiceway", command), *words, **passed)
+
+
+def _overview() -> str:
+    lines = ["Sluiceway's commands. Add --help to one for its verbs and options.", ""]
+    for name in NAMES:
+        lines.append(
+            f"  {name:<12}{load_command_class('sluiceway', name).help.partition('. ')[0].rstrip('.')}"
+        )
+    return "\n".join(
+        [*lines, "", "Django's own, such as createsuperuser, work too: `help --commands` lists them."]
+    )

@@ -14,7 +14,7 @@ from sluiceway.management.launcher.site import Site
 
 class Command(PlainCommand):
     help = (
-        "Run everything: migrate, then start Redis, the web server, the dispatcher and the workers, and "
+        "Run everything. Migrate, then start Redis, the web server, the dispatcher and the workers, and "
         "restart any that dies. SIGTERM or Ctrl-C lets running actions finish, and then stops. "
         "In a project of your own it does not migrate, and uses the Redis that the settings name."
     )

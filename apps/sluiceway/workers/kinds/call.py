@@ -19,7 +19,8 @@ def run(context: Context, arguments: dict[str, Any]) -> Any:
         task = registry.get(name)
     except registry.UnknownTask:
         raise Errored(
-            f'This worker has no task "{name}". Install its code on this host, and reload the workers.'
+            f'This worker has no task "{name}". Install its code on this host, and reload the workers. '
+            "If its module is new in SLUICEWAY_MODULES, restart `up` or `workers` with that set."
         ) from None
     with Capture(context), databases.Guard():
         output = task(**arguments["with"])
