@@ -32,6 +32,7 @@ __all__ = [
     "prioritise",
     "resume",
     "retry",
+    "setup",
     "signal",
     "start",
     "start_many",
@@ -51,6 +52,16 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = value = getattr(import_module(f"{__name__}.{_DEFINED_IN[name]}"), name)
         return value
+
+
+def setup() -> None:
+    """In a plain script: set Django up, for the site that the `sluiceway` command would use."""
+    import django
+
+    from sluiceway.cli import choose_settings
+
+    choose_settings()
+    django.setup()
 
 
 def current() -> Context:

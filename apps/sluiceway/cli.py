@@ -8,6 +8,14 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 
+def choose_settings() -> None:
+    """The standalone site's, unless DJANGO_SETTINGS_MODULE names others."""
+    package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
+    if os.environ.get("SLUICEWAY_MODULES"):
+        sys.path.append(os.getcwd())  # Last, so that a file there cannot stand in for a library.
+
+
 def main() -> None:
     if sys.argv[1:] == ["--version"]:
         from importlib.metadata import version
@@ -16,10 +24,7 @@ def main() -> None:
         return
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         sys.argv[1:] = ["sluiceway"]  # Its own commands, and not some fifty of Django's around them.
-    package = "sluiceway.config" if find_spec("sluiceway.config") else "config"
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", f"{package}.settings")
-    if os.environ.get("SLUICEWAY_MODULES"):
-        sys.path.append(os.getcwd())  # Last, so that a file there cannot stand in for a library.
+    choose_settings()
     try:
         execute_from_command_line()
     except ImproperlyConfigured as error:

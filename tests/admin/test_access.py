@@ -124,7 +124,7 @@ def walk(browser, rows):
         if address == url(model_admin.model):
             yield address, browser.get(address, headers={"HX-Request": "true"})
             for name, pk in {**names, "q": rows[Process].pk}.items():
-                if name == "q" or model_admin.lookup_allowed(name, "1"):
+                if name == "q" or model_admin.lookup_allowed(name, "1", None):
                     yield address, browser.get(address, {name: pk})
             for verb in model_admin.verbs:
                 yield (

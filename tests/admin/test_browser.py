@@ -51,7 +51,7 @@ def act(page, action, *names):
     for name in names:
         row(page, name).get_by_role("checkbox").check()
     page.locator("select[name=action]").select_option(label=action)
-    press(page, "Go")
+    press(page, page.locator("button[name=index]").text_content())
 
 
 def row(page, name):

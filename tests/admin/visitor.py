@@ -96,4 +96,5 @@ class Page:
     def act(self, label, *rows, **values):
         """Choose a bulk action for these rows."""
         (action,) = self.main.xpath(f".//select[@name='action']/option[.='{label}']/@value")
-        return self.press("Go", action=action, _selected_action=[row.pk for row in rows], **values)
+        (button,) = self.main.xpath(".//button[@name='index']/text()")  # "Go" or "Run", by Django's version.
+        return self.press(button, action=action, _selected_action=[row.pk for row in rows], **values)

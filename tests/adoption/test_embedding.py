@@ -17,7 +17,10 @@ from tests.harness import sandbox, wait_until, wheel
 PREPARE = """
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group
+from django.core.management import call_command
 from apps.accounts.models import Member
+call_command("makemigrations", "accounts", "library")
+call_command("migrate")
 Member.objects.create(email="head@example.com", password=make_password("open"), is_superuser=True)
 Group.objects.create(name="Operator")
 """
@@ -30,6 +33,10 @@ browser.force_login(Member.objects.get())
 for path in ("back/office/library/loan/add/", "back/office/knox/authtoken/", "api/loans/", "api/schema/"):
     page = browser.get("/" + path).text
     print(re.sub(r'(?s)<nav class="sticky".*?</nav>|name="csrfmiddlewaretoken" value="\w+"', "", page))
+"""
+MIGRATE = """
+from django.core.management import call_command
+call_command("migrate", verbosity=0)
 """
 GROUPS = """
 from django.contrib.auth.models import Group
@@ -45,7 +52,6 @@ def host(standalone):
     del standalone.environ["PYTHONPATH"], standalone.environ["SLUICEWAY_HOME"]
     standalone.environ["LIBRARY_REDIS"] = str(sandbox.folder() / "redis" / "socket")
     standalone.environ["XDG_DATA_HOME"] = str(standalone.folder / "data")
-    standalone.run("makemigrations", "accounts", "library")
     return standalone
 
 
@@ -60,11 +66,12 @@ def shell(host, code, **variables):
     return host.run("shell", "-v0", "-c", code, **variables).stdout
 
 
+@pytest.mark.timeout(300)
 def test_the_manuals_lines_give_a_project_workflows_with_their_pages_and_api(host, redis_server):
+    shell(host, PREPARE)
     follow_the_manual(host)
     assert 'Run the command "migrate" first' in host.run("sluiceway", "up", "--port", 0, status=1).stderr
     assert host.run("migrate").stderr == ""
-    shell(host, PREPARE)
     host.run("workflow", "import", "reminder.yaml")
     token = host.run("sluiceway", "token", "create", "head@example.com").stdout.split()[-1]
     up = host.up()
@@ -104,17 +111,15 @@ def test_the_manuals_lines_give_a_project_workflows_with_their_pages_and_api(hos
 
 def test_the_projects_pages_commands_groups_and_knox_stay_as_they_were(host):
     host.environ["MORE_APPS"] = "knox"
-    host.run("migrate")
-    shell(host, PREPARE)
-    before = shell(host, PAGES)
+    _, before = shell(host, PREPARE + PAGES).split("<!DOCTYPE", 1)
     assert "Select auth token to change" in before
 
     follow_the_manual(host)
-    host.run("migrate")
+    groups, after = shell(host, MIGRATE + GROUPS + PAGES).split("<!DOCTYPE", 1)
 
-    assert shell(host, PAGES) == before
+    assert after == before
     assert host.run("token").stdout == "A token for the lockers.\n"
-    assert shell(host, GROUPS).splitlines() == [
+    assert groups.splitlines() == [
         "Operator",
         *(f"Sluiceway {name}:sluiceway" for name in ("Designer", "Operator", "Viewer")),
     ]
@@ -127,7 +132,7 @@ def test_pytest_finds_the_fixture_in_a_project_with_no_redis(host):
     assert "SLUICEWAY_REDIS_URL is not set" in host.run("sluiceway", "workers", status=1).stderr
     host.program = [host.program[0], "-m", "pytest"]
 
-    assert "1 passed" in host.run("--ds=config.settings", "rehearse.py").stdout
+    assert "1 passed" in host.run("--ds=config.settings", "--no-migrations", "rehearse.py").stdout
 
 
 def test_apps_that_the_project_has_are_not_added_again():

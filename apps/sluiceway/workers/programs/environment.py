@@ -62,7 +62,12 @@ def _site_values() -> tuple[set[str], set[str]]:
     except NoAddress:  # A rehearsal needs none.
         redis = {}
     credentials: list[object] = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
-    credentials += [settings.EMAIL_HOST_PASSWORD, redis.get("password"), redis.get("path")]
+    credentials += [redis.get("password"), redis.get("path")]
+    # From Django 6.1 on a project has either MAILERS or the EMAIL settings, and reading the others fails.
+    credentials.append(getattr(settings, "EMAIL_HOST_PASSWORD", None))
+    credentials += [
+        each.get("OPTIONS", {}).get("password") for each in getattr(settings, "MAILERS", {}).values()
+    ]
     addresses = [redis.get("host"), redis.get("username"), f"{redis.get('host')}:{redis.get('port')}"]
     for database in settings.DATABASES.values():
         credentials.append(database.get("PASSWORD"))

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import django
+
 BASE_DIR = Path(__file__).parent.parent
 DEBUG = True
 SECRET_KEY = "only-for-the-tests-of-this-project"
@@ -50,6 +52,8 @@ DATABASES = {
         "ATOMIC_REQUESTS": True,
     }
 }
+if django.VERSION >= (6, 1):
+    MAILERS = {"default": {"BACKEND": "django.core.mail.backends.console.EmailBackend"}}
 RQ_QUEUES = {"default": {"UNIX_SOCKET_PATH": os.environ["LIBRARY_REDIS"], "DB": 3}}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
