@@ -69,7 +69,7 @@ class Courses:
             failed=tally.failed,
             interrupted=tally.interrupted,
         )
-        state = known.state if known else None
+        state = known.state if known and known.state is not StepState.KEPT else None
         return Leg(
             step.name, step.after, step.successors, step.outcome, step.max_parallel, state, ends_as, jobs
         )
