@@ -226,6 +226,14 @@ def test_a_webhook_needs_the_permission_to_reach_hosts(staff, hook):
     assert not Event.objects.filter(message__contains="hush").exists()
 
 
+def test_a_site_that_only_keeps_its_mail_says_so(inbox, admin, settings):
+    assert "not set up" not in admin.open(Overview).text
+    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+
+    assert "Email is not set up" in admin.open(Overview).text
+    assert "has not left this machine" in admin.open(Recipient).press("Send a test").messages
+
+
 def test_the_command_adds_tests_and_lists(db, hook, capsys):
     call_command("alert", "add", "pager", hook.url, "--no-deadline")
     call_command("alert", "test", "pager")

@@ -58,7 +58,7 @@ class RecipientAdmin(EditableAdmin):
     lead = "Each is told of an incident once, by email or webhook. A burst is gathered into one message."
     when_empty = "Nobody is told of incidents yet."
     verbs = [SendTest, DeleteRecipients]
-    fieldsets = [(None, {"fields": ["name", "address"]}), ("Told of", {"fields": Incident.Kind.values})]
+    fieldsets = [(None, {"fields": ["name", "address"]}), ("Told of", {"fields": [*Incident.Kind.values]})]
     list_display = ["name", "by", "told_of", "last_alert"]
 
     def store(self, actor: Actor, row: Any, form: Any) -> None:

@@ -101,7 +101,7 @@ def _charts(request: HttpRequest, queue_types: list[QueueType]) -> dict[str, Any
     history = traffic.history(
         [row.pk for row in ([chosen] if chosen else queue_types)], period.span, period.bars
     )
-    kept = {"queue_type": chosen.pk} if chosen else {}
+    kept: dict[str, Any] = {"queue_type": chosen.pk} if chosen else {}
     return {
         "charts": [charts.Throughput(history, period), charts.Waiting(history, period)],
         "charted": chosen,

@@ -53,6 +53,8 @@ def _hosts() -> Part:
 def _alerts(recipients: list[Recipient]) -> Part:
     if missed := sum(bool(alert.error) for alert in alerts.latest(recipients).values()):
         mark = badge("attention", f"{count(missed, 'recipient')} not reached")
+    elif alerts.mail_stays_here() and not all(each.is_webhook for each in recipients):
+        mark = badge("attention", "Email is not set up")
     else:
         mark = (
             badge("serving", count(len(recipients), "recipient")) if recipients else badge("", "No recipient")

@@ -23,7 +23,7 @@ def oldest_waits(queue_ids: Collection[int]) -> dict[int, float]:
     return {pk: (now - min([now, *filter(None, moments)])).total_seconds() for pk, *moments in heads}
 
 
-def in_order(state: str, queue_type: OuterRef) -> "QuerySet[Action, dict[str, Any]]":
+def in_order(state: str, queue_type: OuterRef) -> QuerySet[Action, Any]:
     """The ids of a queue type's actions in one state, oldest first."""
     # Given an equality, PostgreSQL may walk the primary key past all history. Only our index has this order.
     rows = Action.objects.filter(state=state, queue_type__gte=queue_type, queue_type__lte=queue_type)

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from django.conf import settings
+from django.core.mail.backends import console, dummy
 from django.db.models import Max, QuerySet
+from django.utils.module_loading import import_string
 
 from sluiceway.dispatcher.alerts import sending
 from sluiceway.operations import report, saving
@@ -58,7 +61,16 @@ def send_test(actor: Actor, target: Recipient | int) -> Alert:
 def describe(alert: Alert) -> str:
     if alert.error:
         return f'The message did not reach "{alert.recipient}". {alert.error}'
+    if mail_stays_here() and not alert.recipient.is_webhook:
+        return (
+            f'The message to "{alert.recipient}" has not left this machine. Set EMAIL_URL or EMAIL_BACKEND.'
+        )
     return f'Sent a message to "{alert.recipient}".'
+
+
+def mail_stays_here() -> bool:
+    """Whether the site's mail backend only prints, stores or drops messages, as a new site's does."""
+    return issubclass(import_string(settings.EMAIL_BACKEND), console.EmailBackend | dummy.EmailBackend)
 
 
 def latest(recipients: QuerySet[Recipient] | list[Recipient]) -> dict[int, Alert]:

@@ -22,5 +22,6 @@ def history(queue_ids: Collection[int], span: int, periods: int) -> list[tuple[d
     last = beginning(timezone.now().timestamp(), span)
     beginnings = range(last - (periods - 1) * span, last + 1, span)
     rows = Traffic.objects.filter(span=span, began__gte=beginnings[0], queue_type__in=queue_ids)
-    sums = {began: Counts(*values) for began, *values in rows.values_list("began").annotate(*map(Sum, PARTS))}
+    summed = rows.values_list("began").annotate(*(Sum(part) for part in PARTS))
+    sums = {began: Counts(*values) for began, *values in summed}
     return [(datetime.fromtimestamp(began, UTC), sums.get(began, Counts())) for began in beginnings]
