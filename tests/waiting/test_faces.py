@@ -1,14 +1,16 @@
 """The reason and the forecast, as each interface gives them."""
 
+from datetime import time
+
 import pytest
 from django.contrib.admin import site
 
 from sluiceway.admin.waits import RELEASES
 from sluiceway.management.waits import COMMANDS
-from sluiceway.operations import queues
+from sluiceway.operations import processes, queue_types, queues
 from sluiceway.operations.why.wait import Verb
-from sluiceway.processes.models import Action, Monitor, Process, QueueProcessor
-from sluiceway.queues.models import QueueType
+from sluiceway.processes.models import Action, Monitor, NeedsAttention, Process, QueueProcessor
+from sluiceway.queues.models import QueueType, TimeWindow
 from tests.waiting.conftest import SYSTEM, WORK, deploy, start
 
 
@@ -60,3 +62,22 @@ def test_only_an_approvals_own_group_is_offered_it(engine, staff):
 def test_every_releasing_verb_has_a_page_and_a_command():
     assert RELEASES.keys() == COMMANDS.keys() == set(Verb)
     assert all(name in site.get_model_admin(model).pages() for model, name, _ in RELEASES.values())
+
+
+def test_the_pages_show_retried_items_that_wait_for_their_turn(engine, admin):
+    deploy("name: each, call: tests.tasks.fail, for_each: '{{ [1, 2, 3] }}', max_parallel: 1")
+    process = start()
+    engine.run()
+    processes.retry(SYSTEM, process)
+    engine.start()
+    for where in (process, Action, Monitor, process.actions.get(index=2)):
+        assert "Awaits its turn" in admin.open(where).text
+
+
+def test_needs_attention_says_that_an_action_fits_no_window(engine, admin):
+    queue_types.edit(SYSTEM, 1, consider_ert=True)
+    TimeWindow.objects.create(queue_type_id=1, opens=time(13), closes=time(11, 30), max_slots=0)
+    deploy(f"name: book, {WORK}, estimate: 2h")
+    start()
+    assert not engine.start()
+    assert "fits none of the time windows" in admin.open(NeedsAttention).text

@@ -48,6 +48,7 @@ SLEEPS = {
     Sleep.APPROVAL: "Awaits approval",
     Sleep.CHILD: "Awaits its child",
     Sleep.PLACE: "Awaits admission",
+    Sleep.TURN: "Awaits its turn",
 }
 
 

@@ -202,7 +202,8 @@ class NeedsAttentionAdmin(PartOfProcesses):
         listed = Process.objects.filter(pk__in=[row.pk for row in rows])
         errors = dict(listed.values_list("pk", Subquery(broken)))
         for row in rows:
-            row.first_error = errors.get(row.pk) or row.error
+            # An action that fits no time window has no error. Why it waits is the problem.
+            row.first_error = errors.get(row.pk) or row.error or (row.wait.message if row.wait else "")
 
     def problem(self, process: Any) -> str:
         steps = [name for name, tally in unpack(process.steps).items() if tally.failed or tally.interrupted]
