@@ -156,6 +156,23 @@ def test_an_import_takes_all_files_or_none_and_names_each_problem(run, tmp_path)
     assert [(row["name"], row["version"]) for row in run("workflow list --json").json] == [("greet", 1)]
 
 
+def test_validate_warns_of_missing_names_as_an_import_does(run, tmp_path):
+    (tmp_path / "greet.yaml").write_text(GREET)
+    (tmp_path / "caller.yaml").write_text(
+        "name: caller\ntransitions:\n"
+        "  - {name: known, workflow: greet}\n"
+        "  - {name: misspelt, workflow: gret}\n"
+        "  - {name: secret, command: [echo], secrets: [token]}\n"
+    )
+    files = f"{tmp_path}/caller.yaml {tmp_path}/greet.yaml"
+
+    warnings = run(f"workflow validate {files}").err
+    assert warnings.count("Warning:") == 2
+    assert 'no deployed workflow "gret". Did you mean "greet"?' in warnings
+    assert 'no secret "token"' in warnings
+    assert run(f"workflow import {files}").err == warnings
+
+
 def test_an_older_version_can_be_compared_and_published_again(run, greet):
     first = run("workflow export greet").out
     run("workflow import -", typed=GREET.replace("echo, hello", "echo, goodbye"))

@@ -11,7 +11,7 @@ from sluiceway.operations import report
 from sluiceway.operations.access import Actor
 from sluiceway.queues.models import Engine
 from sluiceway.workflows import deploying
-from sluiceway.workflows.deploying import Definition, Deployment
+from sluiceway.workflows.deploying import Definition, Deployment, ValidFile
 from sluiceway.workflows.files.writing import write
 from sluiceway.workflows.models import Workflow, WorkflowVersion
 from sluiceway.workflows.words import SYSTEM_KINDS, SYSTEM_TRIGGER_KINDS, kind_of, trigger_kind_of
@@ -29,10 +29,10 @@ def import_file(actor: Actor, data: bytes | str, force: bool = False) -> Deploym
     return _reported(actor, deploying.import_file(actor.client_id, data, actor.name, force, gate))
 
 
-def validate(actor: Actor, data: bytes | str) -> str:
-    """Check a file as an import would, change nothing, and return the workflow's name."""
+def validate(actor: Actor, data: bytes | str) -> ValidFile:
+    """Check a file as an import would, and change nothing."""
     actor.require("view_workflow")
-    return str(deploying.check_file(actor.client_id, data)["name"])
+    return ValidFile(actor.client_id, deploying.check_file(actor.client_id, data))
 
 
 def validate_draft(actor: Actor, workflow: Workflow | int) -> None:

@@ -1,7 +1,7 @@
 """Import and Deploy. Permissions are the business of `operations.workflows`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -34,12 +34,25 @@ class Deployment:
     created: bool = False  # The workflow is new.
 
     def warnings(self) -> list[str]:
-        return absentees.warnings_about(self.version)
+        return absentees.warnings_about(self.workflow.client_id, self.version.definition)
 
     def __str__(self) -> str:
         if self.changed:
             return f'Deployed workflow "{self.workflow}" as version {self.version.number}.'
         return f'Workflow "{self.workflow}" is unchanged, at version {self.version.number}.'
+
+
+@dataclass(frozen=True)
+class ValidFile:
+    client_id: int
+    definition: Definition
+
+    @property
+    def name(self) -> str:
+        return str(self.definition["name"])
+
+    def warnings(self, coming: Collection[str] = ()) -> list[str]:
+        return absentees.warnings_about(self.client_id, self.definition, coming)
 
 
 def _open(_definition: Definition) -> None:

@@ -79,7 +79,7 @@ def plan_of(version_id: int) -> Plan:
     for name in order:
         for earlier in transitions[name].get("after", ()):
             successors[earlier].append(name)
-    steps = {name: _step(definition["name"], transitions[name], successors[name]) for name in order}
+    steps = {name: compile_step(definition["name"], transitions[name], successors[name]) for name in order}
     return Plan(
         version_id=version.pk,
         workflow_id=version.workflow_id,
@@ -106,7 +106,7 @@ def _has_one_key(steps: list[Step]) -> bool:
     return sources == {None} or (len(sources) == 1 and not any(step.for_each for step in steps))
 
 
-def _step(workflow: str, transition: dict[str, Any], successors: list[str]) -> Step:
+def compile_step(workflow: str, transition: dict[str, Any], successors: list[str]) -> Step:
     def compiled(key: str) -> Expression | None:
         return expression.value(transition[key]) if key in transition else None
 

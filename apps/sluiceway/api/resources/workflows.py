@@ -118,7 +118,7 @@ class Validate(WorkflowResource):
         answers={200: ValidShape},
     )
     def post(self, request: Request) -> Response:
-        return Response({"name": workflows.validate(self.actor, self.file())})
+        return Response({"name": workflows.validate(self.actor, self.file()).name})
 
 
 class FileSchema(View):

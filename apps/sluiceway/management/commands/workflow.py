@@ -39,8 +39,11 @@ class Command(VerbCommand):
     @verb(FILES)
     def validate(self, files: list[str]) -> None:
         """Check workflow files as an import would, and change nothing."""
-        names = _each(_read(files), lambda data: workflows.validate(self.actor, data))
-        self.out.say("\n".join(f'Workflow "{name}" is valid.' for name in names))
+        valid = _each(_read(files), lambda data: workflows.validate(self.actor, data))
+        names = [file.name for file in valid]
+        for file in valid:
+            self.out.say(f'Workflow "{file.name}" is valid.')
+            self._warn(file.warnings(coming=names))
 
     @verb(
         NAME,
@@ -116,8 +119,11 @@ class Command(VerbCommand):
     def _announce(self, *deployments: Deployment) -> None:
         for deployment in deployments:
             self.out.say(str(deployment))
-            for warning in deployment.warnings():
-                self.stderr.write(f"Warning: {printable(warning)}")
+            self._warn(deployment.warnings())
+
+    def _warn(self, warnings: list[str]) -> None:
+        for warning in warnings:
+            self.stderr.write(f"Warning: {printable(warning)}")
 
     def _one(self, name: str) -> Workflow:
         return lookup.named(self.actor, Workflow, name)
