@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from sluiceway.admin.display import url
 from sluiceway.broker.messages import Result, Verdict
 from sluiceway.dispatcher import health
-from sluiceway.operations import clients, queue_types, queues, starting
+from sluiceway.operations import clients, engine, queue_types, queues, starting
 from sluiceway.operations.access import Actor
 from sluiceway.processes.models import Overview
 from sluiceway.queues.models import Client, Host, QueueType, Worker
@@ -119,3 +119,10 @@ def test_it_is_first_in_a_stock_menu_and_every_page_stays_in_reach(admin, rf):
 
     assert ours[0]["models"][0]["model"] is Overview
     assert "Engine settings" in admin.open(Overview).press("All pages").text
+
+
+def test_the_first_page_says_that_workflows_are_disabled(admin, system):
+    engine.disable(system)
+    page = admin.open("/admin/")
+    assert "Workflows are disabled." in page.text
+    assert "Workflows are disabled." not in page.press("Enable workflows").text
