@@ -11,7 +11,7 @@ from sluiceway.admin.scope import actor_of, actor_or_none, groups_of
 from sluiceway.admin.verbs import Answer, Point, Reach, Verb
 from sluiceway.operations import actions, exports, retries
 from sluiceway.processes.models import Action, Process
-from sluiceway.states import RETRYABLE_ACTION, ActionState, Sleep
+from sluiceway.states import RETRYABLE_ACTION, TIMED_SLEEP, ActionState, Sleep
 
 
 class Retry(Verb):
@@ -57,7 +57,7 @@ class RunNow(Verb):
 
     @staticmethod
     def applies(row: Action) -> bool:
-        return row.state == ActionState.SLEEPING and row.sleep in (Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL)
+        return row.state == ActionState.SLEEPING and row.sleep in TIMED_SLEEP
 
     def run(self, values: dict[str, Any]) -> Answer:
         return actions.run_now(self.actor, self.rows)

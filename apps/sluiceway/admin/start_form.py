@@ -65,13 +65,9 @@ def _outline(schema: Any) -> Any:
 
 
 def _spell(value: Any) -> str:
-    return (
-        ("Yes" if value else "No")
-        if isinstance(value, bool)
-        else value
-        if isinstance(value, str)
-        else json.dumps(value)
-    )
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 class NumberField(forms.FloatField):

@@ -145,12 +145,6 @@ class Memory:
             setattr(run, name, value)
         self.writes.process(run.id, **values)
 
-    def forget_runs(self, ids: Collection[int]) -> None:
-        """Only once their changes have been written."""
-        for pk in ids:
-            if run := self._runs.pop(pk, None):
-                self._remembered_steps -= _weight(run)
-
     def trim(self) -> None:
         while self._remembered_steps > MAX_REMEMBERED_STEPS and self._runs:
             self._remembered_steps -= _weight(self._runs.popitem(last=False)[1])

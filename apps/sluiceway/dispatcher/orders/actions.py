@@ -27,6 +27,7 @@ from sluiceway.states import (
     ENDED_PROCESS,
     RETRYABLE_ACTION,
     SLEEPING_KINDS,
+    TIMED_SLEEP,
     ActionState,
     ProcessState,
     Sleep,
@@ -105,7 +106,7 @@ def _skip(task: Task, run: Run, act: Act) -> None:
 
 
 def _run_now(task: Task, run: Run, act: Act) -> None:
-    if act.sleep not in (Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL):
+    if act.sleep not in TIMED_SLEEP:
         raise Refusal("is not sleeping on a timer, so there is no delay to cut short.")
     sleepers.wake(task.memory, run, act)
 
