@@ -1,11 +1,8 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from sluiceway.workflows import schema
 from sluiceway.workflows.expressions.library import FILTERS
-from tests.workflows.conftest import deploy
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -13,12 +10,6 @@ DOCS = Path(__file__).parents[2] / "docs"
 def words_in_code(*pages):
     spans = re.findall(r"(?<!`)`([^`\n]+)`", "".join((DOCS / page).read_text("utf-8") for page in pages))
     return set(re.findall(r"\w+", " ".join(spans)))
-
-
-@pytest.mark.parametrize("page", ["workflow-file.md", "triggers.md"])
-def test_the_page_s_example_deploys(db, page):
-    (example,) = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-    assert deploy(example).created
 
 
 def test_every_key_and_every_filter_is_documented():

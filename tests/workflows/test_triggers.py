@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 
+import django
 import pytest
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -120,12 +121,13 @@ def test_when_chooses_among_the_saves(when, expected):
     assert [given["created"] for given in inputs()] == expected
 
 
-def test_a_field_that_the_database_computes_is_left_out():
+def test_a_field_that_the_database_computes_is_never_passed_on_as_an_expression():
     user = User.objects.create(username="a")
     listen(model="auth.User")
     user.first_name = F("username")
     user.save()
-    assert "first_name" not in inputs()[0]["fields"]
+    # From version 6 on, Django reads the computed value back as it saves.
+    assert inputs()[0]["fields"].get("first_name") == ("a" if django.VERSION >= (6,) else None)
 
 
 def test_a_save_that_is_rolled_back_starts_nothing():

@@ -24,6 +24,7 @@ def redis_url() -> str:
 
 def _url_of(queue: Mapping[str, Any]) -> str:
     """Reads an entry of RQ_QUEUES as django-rq does. A cache or Sentinels have no URL."""
+    url: str
     given = {"db": queue.get("DB"), "ssl_cert_reqs": queue.get("SSL_CERT_REQS", "required") or "none"}
     if "URL" in queue:
         url = queue["URL"]

@@ -4,6 +4,7 @@ So the supervisor can speak for a worker that is busy, hung or dead. It trusts w
 the worker is frozen or dead; the worker writes in an order that is consistent at every instruction.
 """
 
+import ctypes
 import mmap
 import os
 import time
@@ -16,6 +17,7 @@ FULL = 256 * 1024
 _GENERATION, _RETIRE, _RUNNING, _ACTION, _TICKET, _SEQUENCE, _LENGTH = range(7)
 _STARTED_AT, _BEGAN, _TIMEOUT = range(7, 10)
 _RESULTS = mmap.PAGESIZE
+_CLOSE_ON_EXEC = 1
 
 
 class Slate:
@@ -27,7 +29,10 @@ class Slate:
 
     @classmethod
     def create(cls, worker: str) -> "Slate":
-        descriptor = os.memfd_create("sluiceway-slate")
+        # Through the C library, because conda's Python is built without `os.memfd_create`.
+        descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"sluiceway-slate", _CLOSE_ON_EXEC)
+        if descriptor < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         os.ftruncate(descriptor, SIZE)
         return cls(descriptor, worker)
 
