@@ -75,7 +75,7 @@ class Sleep(Word):
 
 # While all of its actions sleep in one of these ways, a process does not count against the process limit.
 IDLE_SLEEP = frozenset({Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL, Sleep.SIGNAL, Sleep.APPROVAL})
-TIMED_SLEEP = (Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL)  # What Run now cuts short.
+TIMED_SLEEP = (Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL)  # They end by the clock, or by Run now.
 
 
 class Place(Word):

@@ -19,7 +19,17 @@ from sluiceway.policy.forecast.backlog import Course, Job, Leg
 from sluiceway.policy.forecast.results import Doubt
 from sluiceway.policy.settings import Settings
 from sluiceway.processes.tally import Tally
-from sluiceway.states import SLEEPING_KINDS, ActionState, Entry, Kind, Place, ProcessState, Sleep, StepState
+from sluiceway.states import (
+    SLEEPING_KINDS,
+    TIMED_SLEEP,
+    ActionState,
+    Entry,
+    Kind,
+    Place,
+    ProcessState,
+    Sleep,
+    StepState,
+)
 from sluiceway.workflows.plan import Step
 
 NEWEST = 2**62
@@ -97,7 +107,7 @@ class Courses:
             job.started_at, job.pause = sql.seconds(row.started_at), 0
         elif row.state != ActionState.SLEEPING:
             job.rank, job.pause = (row.rank, 0) if job.queue_id else (None, job.pause)
-        elif row.sleep in (Sleep.DELAY, Sleep.RETRY, Sleep.UNTIL):
+        elif row.sleep in TIMED_SLEEP:
             left = max(0, sql.seconds(row.wake_at) - self.now)
             job.pause, job.guess = (left, False) if job.begun else (left + job.pause, job.guess)
         return job
