@@ -7,15 +7,18 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 
+from sluiceway.operations.hints import by_index
+
 MOST = 10_000
-# A count keeps an order by these, which leads to an index. Without, PostgreSQL starts at the oldest row.
+# A count keeps an order by these, which leads it to the index that the list itself is read from.
 INDEXED = ("state", "queue_type_id", "process_id", "-process_id")
 
 
 def bounded_count(rows: QuerySet[Any]) -> int:
     """The number of rows, or one more than `MOST` if there are more than that."""
     order = takewhile(INDEXED.__contains__, rows.query.order_by)
-    return rows.order_by(*order).values("pk")[: MOST + 1].count()
+    with by_index():
+        return rows.order_by(*order).values("pk")[: MOST + 1].count()
 
 
 def spell_count(count: int) -> str:

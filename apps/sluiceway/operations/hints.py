@@ -1,9 +1,13 @@
-"""What SQLite's planner cannot know without statistics. PostgreSQL keeps its own."""
+"""What the databases' planners cannot know: SQLite keeps no statistics, and PostgreSQL's miss rows' ages."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from django.db import transaction
 from django.db.models import BooleanField, Func, IntegerField, Q, QuerySet, Subquery
 
+from sluiceway import sql
 from sluiceway.processes.models import Process
 
 
@@ -29,3 +33,14 @@ def needing_attention() -> Q:
 def counted(rows: QuerySet[Any]) -> Subquery:
     """A count for each group only steps along an index, where GROUP BY compares every entry."""
     return Subquery(rows.order_by().values(number=Func(template="COUNT(*)", output_field=IntegerField())))
+
+
+@contextmanager
+def by_index() -> Iterator[None]:
+    """Under a LIMIT, PostgreSQL hopes to meet enough rows at a table's start. Live ones are at its end."""
+    if sql.is_sqlite():
+        yield
+        return
+    with transaction.atomic():
+        sql.fetch("SET LOCAL enable_seqscan = off")
+        yield

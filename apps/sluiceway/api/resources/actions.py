@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import F, Min, OuterRef, Subquery
 from django.http import HttpResponse, HttpResponseBase
 from django.urls import path
 from django_filters import rest_framework as filters
@@ -18,6 +18,7 @@ from sluiceway.api.waits import WaitingReasonShape
 from sluiceway.dispatcher.backlog import in_order
 from sluiceway.operations import actions, exports, why
 from sluiceway.operations.access import LARGEST_ID
+from sluiceway.operations.hints import likely
 from sluiceway.processes.logs import read_log
 from sluiceway.processes.models import Action, Attempt
 from sluiceway.queues.models import QueueType
@@ -73,7 +74,11 @@ class ActionFilter(filters.FilterSet):  # type: ignore[misc]
 
     def filter_queryset(self, queryset: Any) -> Any:
         rows, given = super().filter_queryset(queryset), self.form.cleaned_data
-        if given["process"] is not None or given["sleep"] or not (given["state"] or given["queue_type"]):
+        if given["process"] is not None:
+            # Of a sum, which PostgreSQL cannot look for by walking the primary key from the oldest row.
+            first = Action.objects.filter(process=given["process"]).aggregate(first=Min(F("pk") + 0))["first"]
+            return rows.filter(likely(pk__gte=first or 0))
+        if given["sleep"] or not (given["state"] or given["queue_type"]):
             return rows
         queue_types = self.request.actor.visible(QueueType.with_deleted.all())
         if given["queue_type"]:
