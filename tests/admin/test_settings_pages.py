@@ -7,6 +7,7 @@ from django.urls import reverse
 from knox.models import AuthToken
 
 from sluiceway.operations import clients
+from sluiceway.processes.models import Order
 from sluiceway.queues.models import Calendar, Client, Engine, Host, QueueType, Worker
 from sluiceway.workflows.models import Secret
 
@@ -124,3 +125,13 @@ def test_a_verb_returns_only_to_this_site(admin):
     form = admin.open(QueueType, "resize", QueueType.objects.get().pk, next="//elsewhere.invalid/")
 
     assert "elsewhere" not in form.main.xpath(".//a[.='Go back']/@href")[0]
+
+
+def test_an_order_for_the_whole_engine_names_no_clients_queue_types_or_workers(admin):
+    facts = {"verb": Order.Verb.KILL_WORKERS, "targets": [4711], "arguments": {"workers": [4712]}}
+
+    own = admin.open(Order.objects.create(client_id=1, **facts)).text
+    everybodys = admin.open(Order.objects.create(client=None, **facts)).text
+
+    assert ("4711" in own, "4712" in own) == (True, True)
+    assert ("4711" in everybodys, "4712" in everybodys) == (False, False)

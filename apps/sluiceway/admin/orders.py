@@ -42,11 +42,14 @@ class OrderAdmin(ListAdmin):
     def order_view(self, request: HttpRequest, object_id: str) -> Any:
         order = self.get_object(request, object_id)
         events = actor_of(request).visible(Event).filter(order=order)
+        # An order for the whole engine names other clients' queue types and workers.
+        targets, arguments = ([], {}) if order.client_id is None else (order.targets, order.arguments)
         context = {
             "order": order,
             "marks": [badge(order.state)],
             "answer": orders.describe(order),
-            "targets": ", ".join(map(str, order.targets[:SHOWN])) + (", …" if order.targets[SHOWN:] else ""),
+            "targets": ", ".join(map(str, targets[:SHOWN])) + (", …" if targets[SHOWN:] else ""),
+            "arguments": arguments,
             "events": events.order_by("pk")[:SHOWN] if may(request, "view_event") else (),
         }
         final = order.state != Order.State.PENDING
