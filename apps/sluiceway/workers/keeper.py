@@ -13,7 +13,6 @@ import sys
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
-from multiprocessing.reduction import recv_handle
 from typing import NamedTuple, NoReturn
 
 from django.db import connections
@@ -23,6 +22,7 @@ from sluiceway.broker import shifts
 from sluiceway.broker.connection import namespace
 from sluiceway.outages import DATABASE_OUTAGE, Outage
 from sluiceway.workers import execution, tree
+from sluiceway.workers.handing import receive_descriptor
 from sluiceway.workers.shift import Shift
 from sluiceway.workers.slate import Slate
 
@@ -101,7 +101,7 @@ class _Keeper:
                 if source is self.signalled:
                     self.signalled.recv(4096)
                 else:
-                    self._spawn(self.supervisor.recv(), recv_handle(self.supervisor))
+                    self._spawn(self.supervisor.recv(), receive_descriptor(self.supervisor))
             self._reap()
 
     def _spawn(self, order: Spawn, descriptor: int) -> None:

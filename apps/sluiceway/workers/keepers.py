@@ -6,11 +6,11 @@ import subprocess
 import sys
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from multiprocessing.reduction import send_handle
 from typing import IO
 
 from django.db import connections
 
+from sluiceway.workers.handing import send_descriptor
 from sluiceway.workers.keeper import READY, News, Spawn, keep
 
 _FRESH_KEEPER = """
@@ -61,7 +61,7 @@ class Keeper:
 
     def spawn(self, order: Spawn, slate: int) -> None:
         self.pipe.send(order)
-        send_handle(self.pipe, slate, self.pid)
+        send_descriptor(self.pipe, slate)
 
     def dismiss(self) -> None:
         if not self.ready:
