@@ -117,8 +117,8 @@ def test_a_token_is_shown_once_works_and_is_revoked(admin, staff):
 
 
 def test_the_hosts_own_pages_get_nothing_of_ours(admin):
-    for name in ("admin:index", "admin:auth_user_changelist"):
-        assert "sluiceway/admin." not in admin.open(reverse(name)).source
+    for address in (reverse("admin:index") + "?all", reverse("admin:auth_user_changelist")):
+        assert "sluiceway/admin." not in admin.open(address).source
 
 
 def test_a_verb_returns_only_to_this_site(admin):
