@@ -69,6 +69,10 @@ def requests(things):
         "signals": [{"name": "go", "process": process}, {"name": "go", "workflow": MARK, "key": MARK}],
         "queue-types-delete": [{"ids": [things["queue-types"]]}],
         "members-replace": [{"members": []}],
+        **{
+            name: [{"changes": [{"queue_type": things["queue-types"], "workers": 2}]}]
+            for name in ("what-if", "what-if-apply")
+        },
     }
     for template, view in routes():
         thing = things.get(template.split("/")[2] if template.startswith("/api") else "")
