@@ -126,7 +126,7 @@ def walk(browser, rows):
             for name, pk in {**names, "q": rows[Process].pk}.items():
                 if name == "q" or model_admin.lookup_allowed(name, "1", None):
                     yield address, browser.get(address, {name: pk})
-            for verb in model_admin.verbs:
+            for verb in getattr(model_admin, "verbs", []):
                 yield (
                     f"{address} {verb.name}",
                     browser.post(address, {**form, "action": verb.name, "index": 0}),
@@ -235,12 +235,12 @@ def test_nonsense_in_an_address_is_no_server_error(foreign, admin, value):
             "p",
             "o",
             "q",
-            *model_admin.lookups,
+            *getattr(model_admin, "lookups", []),
             *(each.parameter_name for each in model_admin.list_filter),
         ]
         answers = [browser.get(address, {name: value}) for name in names]
         answers.append(browser.get(f"{address}{value}/change/"))
-        for verb in model_admin.verbs[:1]:
+        for verb in getattr(model_admin, "verbs", [])[:1]:
             answers.append(
                 browser.post(address, {"action": verb.name, "index": 0, "_selected_action": value})
             )

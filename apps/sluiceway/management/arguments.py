@@ -25,7 +25,7 @@ class Option(NamedTuple):
 
     @property
     def dest(self) -> str:
-        return self.flags[0].lstrip("-").replace("-", "_")
+        return str(self.settings.get("dest") or self.flags[0].lstrip("-").replace("-", "_"))
 
 
 def option(*flags: str, **settings: Any) -> Option:

@@ -1,3 +1,4 @@
+from argparse import SUPPRESS, BooleanOptionalAction
 from typing import Any
 
 from sluiceway.management import lookup, rows
@@ -8,6 +9,17 @@ from sluiceway.queues.models import Alert, Incident, Recipient
 
 NAME = option("name", help="The recipient's name.")
 KINDS = " ".join(Incident.Kind.values)
+SWITCHES = [
+    *field_options(Recipient, KINDS.replace(Incident.Kind.NO_WORKER, "")),
+    # A switch's own name cannot begin with "no", which is how it is turned off.
+    option(
+        "--workers-down",
+        dest=Incident.Kind.NO_WORKER.value,
+        action=BooleanOptionalAction,
+        default=SUPPRESS,
+        help="A queue type has no live worker.",
+    ),
+]
 
 
 class Command(VerbCommand):
@@ -19,14 +31,12 @@ class Command(VerbCommand):
         listed = (rows.pick(each, f"name address {KINDS}") for each in self.actor.visible(Recipient))
         self.out.table(listed, empty="There is no alert recipient.")
 
-    @verb(
-        NAME, option("address", help="An email address or a webhook's URL."), *field_options(Recipient, KINDS)
-    )
+    @verb(NAME, option("address", help="An email address or a webhook's URL."), *SWITCHES)
     def add(self, **values: Any) -> None:
         """Add a recipient. It is told of every kind of incident that is not switched off."""
         self.out.say(f'Added alert recipient "{alerts.create(self.actor, **values)}".')
 
-    @verb(NAME, *field_options(Recipient, f"address {KINDS}"))
+    @verb(NAME, *field_options(Recipient, "address"), *SWITCHES)
     def edit(self, name: str, **changes: Any) -> None:
         """Change a recipient."""
         self.require_any(changes)
