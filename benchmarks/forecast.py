@@ -16,7 +16,6 @@ from tests.harness import wait_until
 
 GOAL = 0.10
 SECONDS = 12  # About how long each backlog lasts.
-WARM_UP = 4  # Processes that run first. They are all the history that the forecast has.
 
 
 @dataclass
@@ -25,7 +24,7 @@ class Backlog:
     count: int
     input: Callable[[], dict[str, Any]]
     engine: dict[str, Any] = field(default_factory=dict)
-    warm_up: int = WARM_UP
+    warm_up: int = 30  # Processes that run first. They are all the history that the forecast has.
 
 
 def nap(name: str, queue: str, seconds: str, *after: str, **more: Any) -> dict[str, Any]:
@@ -59,7 +58,6 @@ def pipeline(place: Site, chance: Random) -> Backlog:
         round(SECONDS / each),
         lambda: {"naps": [about(chance, seconds) for _, seconds in steps]},
         {"process_limit": limit},
-        warm_up=16,
     )
 
 
@@ -108,7 +106,6 @@ def throttled(place: Site, chance: Random) -> Backlog:
         "throttled",
         round(SECONDS / each),
         lambda: {"shop": chance.randrange(shops), "book": about(chance, book), "label": about(chance, label)},
-        warm_up=12,
     )
 
 
