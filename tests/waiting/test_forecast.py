@@ -5,9 +5,9 @@ import pytest
 
 from sluiceway.broker.messages import Result, Verdict
 from sluiceway.dispatcher import health
-from sluiceway.dispatcher.forecasting import history, live, prospects
+from sluiceway.dispatcher.forecasting import census, history, prospects
 from sluiceway.operations import engine as settings
-from sluiceway.operations import forecast, processes, queue_types, queues
+from sluiceway.operations import forecast, processes, queue_types, queues, starting
 from sluiceway.processes.models import Action, Process
 from sluiceway.queues.models import TimeWindow
 from sluiceway.states import LIVE_PROCESS
@@ -195,10 +195,32 @@ def test_a_sample_of_a_long_backlog_ends_when_the_whole_does(
     assert lengths[1] == pytest.approx(lengths[0], rel=0.05)
 
 
-def test_a_backlog_that_is_too_long_says_so(engine, monkeypatch):
-    monkeypatch.setattr(live, "MOST_PROCESSES", 3)
+def test_a_flood_is_forecast_from_a_sample_of_its_ids(engine, monkeypatch):
+    monkeypatch.setattr(census, "MOST_PROCESSES", 100)
+    monkeypatch.setattr(census, "SAMPLE", 200)
+    deploy(f"name: a, {WORK}, estimate: 4s", f"name: b, {WORK}, estimate: 2s, after: [a]", max_processes=2)
+    flood = starting.start_many(SYSTEM, "job", [{}] * 3000)
+    clearing = forecast.of_queue_types(SYSTEM)[1]
+    assert clearing.basis == "sample"
+    assert (clearing.clears_at - engine.now).total_seconds() == pytest.approx(9000, rel=0.02)
+    assert (prospect(flood[1499]).finishes_at - engine.now).total_seconds() == pytest.approx(4500, rel=0.03)
+
+
+def test_work_beyond_all_reckoning_spoils_no_other_forecast(engine):
+    deploy("name: nap, delay: 3000d", "name: more, delay: 3000d, after: [nap]", name="sleepy")
+    deploy("name: again, workflow: endless, with: {all: '{{ input }}'}", name="endless")
     deploy(f"name: a, {WORK}, estimate: 1m")
-    first, *_, last = [start() for _ in range(5)]
+    sleepy, endless, plain = start("sleepy"), start("endless", input={"text": "x" * 3000}), start()
+    assert prospect(sleepy).unknown.code == "too_long"
+    assert prospect(endless).finishes_at is None
+    assert (seconds_to(engine, prospect(plain).finishes_at), prospect(plain).basis) == (60, "whole")
+
+
+def test_a_backlog_that_is_too_long_says_so(engine, monkeypatch):
+    monkeypatch.setattr(census, "MOST_PROCESSES", 3)
+    monkeypatch.setattr(census, "SAMPLE", 1)
+    deploy(f"name: a, {WORK}, estimate: 1m")
+    first, *_, last = [start() for _ in range(9)]
     assert prospect(first).basis == forecast.of_queue_types(SYSTEM)[1].basis == "part"
     assert prospect(last).unknown.code == "too_long"
 

@@ -74,9 +74,7 @@ def cell(row: Any) -> str:
     if row.wait is None:
         return ""
     button = render_to_string("sluiceway/buttons.html", {"buttons": [row.release]}) if row.release else ""
-    return format_html(
-        '<div class="sw-why"><span class="sw-text">{}</span>{}</div>', row.wait.message, button
-    )
+    return format_html('<div class="sw-reason">{} {}</div>', row.wait.message, button)
 
 
 def note(request: HttpRequest, row: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from functools import cache
 from threading import Lock
 
 from sluiceway.dispatcher.forecasting.prospects import Clearing, Forecast, Prospect, Unknown, foresee
-from sluiceway.dispatcher.forecasting.survey import Basis
+from sluiceway.dispatcher.forecasting.survey import Basis, Kin
 from sluiceway.operations.access import Actor
 from sluiceway.policy.forecast.results import Doubt
 from sluiceway.processes.models import Process
@@ -57,7 +57,11 @@ def of_processes(actor: Actor, processes: Iterable[Process], work_out: bool = Tr
     if not work_out:
         return {row.pk: Prospect(None, None, Unknown(Doubt.NOT_YET), Basis.WHOLE) for row in live}
     forecast = current() if live else None
-    return {row.pk: forecast.process(row.pk, row.started_at) for row in live if forecast}
+    return {row.pk: forecast.process(row.pk, row.started_at, _kin(row)) for row in live if forecast}
+
+
+def _kin(row: Process) -> Kin:
+    return row.version_id, row.lane, row.priority, row.stopped, frozenset(row.steps)
 
 
 def of_queue_types(actor: Actor) -> dict[int, Clearing]:

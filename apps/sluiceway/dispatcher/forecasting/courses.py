@@ -99,7 +99,9 @@ class Courses:
             self._take_room()
             child = self.children.get(row.id)
             return Job(
-                child=child and self.course(child, weight), awaits="" if child else Sleep.CHILD, begun=True
+                child=self.course(child, weight) if child else None,
+                awaits="" if child else Sleep.CHILD,
+                begun=True,
             )
         job = self._job(run, step, weight, {}, row)
         job.begun = step.kind in SLEEPING_KINDS and row.sleep == step.kind

@@ -1,6 +1,7 @@
 """What recent work says about the work to come."""
 
 from collections import defaultdict
+from contextlib import suppress
 from statistics import fmean, median, mode
 from typing import NamedTuple
 
@@ -38,8 +39,9 @@ class History:
         self._tallies: dict[str, list[Tally]] = defaultdict(list)
         self._pasts: dict[str, Past | None] = {}
         for _, steps in rows:
-            for name, tally in unpack(orjson.loads(steps)).items():
-                self._tallies[name].append(tally)
+            with suppress(LookupError, ValueError, TypeError):  # One that the dispatcher could not read.
+                for name, tally in unpack(orjson.loads(steps)).items():
+                    self._tallies[name].append(tally)
 
     def items(self, name: str) -> int | None:
         sizes = [tally.total for tally in self._tallies[name] if tally.loop]
@@ -77,7 +79,7 @@ def overhead(queue_id: int) -> float:
         [queue_id],
     )
     ran = sorted((worker, *map(sql.seconds, times)) for worker, *times in rows if worker and all(times))
-    free_since: dict[str, float] = {}
+    free_since: dict[object, float] = {}
     gaps = []
     for worker, started, executable, finished in ran:
         if worker in free_since:

@@ -11,7 +11,6 @@ from sluiceway.dispatcher.records import Run
 from sluiceway.processes.tally import Tally
 from sluiceway.states import StepState
 
-MOST_PROCESSES = 10_000
 INPUT_CHARACTERS = 1_000_000  # Of long inputs, over all the processes that are read at once.
 _ROW = 'process_id, transition, id, state, queue_type_id, "key", "rank", sleep, started_at, wake_at'
 
@@ -32,19 +31,12 @@ class Row(NamedTuple):
 Rows = dict[tuple[int, str], list[Row]]  # By process and transition.
 
 
-def processes() -> tuple[list[Any], bool]:
-    """The oldest live processes as (id, caller, what makes two of them alike), and whether that is all."""
-    rows: list[Any] = []
-    for state in ("running", "ready", "queued"):
-        # A range, since with an equality PostgreSQL walks the primary key past all that has finished.
-        rows += sql.fetch(
-            "SELECT id, CASE WHEN entry = 'child' THEN parent_action_id END, version_id, lane, priority, "
-            f"state, place, stopped, steps, queues, inherited_queue_type_id FROM {PROCESSES} "
-            f"{sql.using('sluiceway_process_state')} WHERE state BETWEEN '{state}' AND '{state}' "
-            f"ORDER BY state, id LIMIT {MOST_PROCESSES + 1 - len(rows)}"
-        )
-    # One that moved on between two of the reads may be in both.
-    return list({row[0]: row for row in rows[:MOST_PROCESSES]}.values()), len(rows) <= MOST_PROCESSES
+def children(callers: Collection[int]) -> list[int]:
+    """The live processes that these actions wait for."""
+    rows = sql.fetch(
+        f"SELECT id FROM {PROCESSES} WHERE parent_action_id {sql.among(callers)} AND finished_at IS NULL"
+    )
+    return [pk for (pk,) in rows]
 
 
 def runs(ids: Collection[int]) -> list[Run]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from sluiceway.dispatcher import health
-from sluiceway.dispatcher.forecasting.survey import Basis, Survey, survey
+from sluiceway.dispatcher.forecasting.survey import Basis, Kin, Survey, survey
 from sluiceway.dispatcher.health import Outage
 from sluiceway.dispatcher.settings import load_settings
 from sluiceway.policy.forecast.backlog import Backlog
@@ -76,11 +76,8 @@ class Forecast:
         self._found, self._result, self._outage = found, result, outage
         self.queues = {
             pk: Clearing(
-                *(
-                    (None, Unknown(cause))
-                    if (cause := outage or load.unknown)
-                    else (_date(load.clears_at), None)
-                ),
+                clears_at=None if outage else _date(load.clears_at),
+                unknown=Unknown(cause) if (cause := outage or load.unknown) else None,
                 basis=self.basis,
                 actions=round(load.actions),
                 guess=load.guess,
@@ -88,9 +85,9 @@ class Forecast:
             for pk, load in result.queues.items()
         }
 
-    def process(self, pk: int, started_at: datetime | None = None) -> Prospect:
-        """For a live process, given its real start if it has had one."""
-        outlook = self._result.processes.get(self._found.stand_ins.get(pk, pk))
+    def process(self, pk: int, started_at: datetime | None = None, kin: Kin | None = None) -> Prospect:
+        """For a live process, given its real start if any. If it was not read, `kin` finds one like it."""
+        outlook = self._result.processes.get(self._found.stand_in(pk, kin))
         if self._outage or outlook is None:
             unseen = (
                 Doubt.NOT_YET if pk > self._found.newest and self.basis is not Basis.PART else Doubt.TOO_LONG
@@ -101,7 +98,7 @@ class Forecast:
         return Prospect(starts_at, _date(outlook.finishes_at), unknown, self.basis)
 
     def finishes(self) -> Iterator[tuple[int, datetime]]:
-        """The id and the expected finish of every live process that has one."""
+        """The id and the expected finish of every live process that was read and has one."""
         for pk in self._found.stand_ins.keys() | self._result.processes.keys():
             if pk <= self._found.newest and (finish := self.process(pk).finishes_at):
                 yield pk, finish

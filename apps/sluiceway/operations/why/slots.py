@@ -29,7 +29,7 @@ from sluiceway.workflows.plan import plan_of
 CHANGES_SEARCHED = 50  # For the window that opens a closed queue type.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Claim:
     """An action as the policy sees it."""
 

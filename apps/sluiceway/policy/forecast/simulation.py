@@ -18,7 +18,7 @@ from sluiceway.policy.reasons import Reason
 from sluiceway.states import Entry, Place, ProcessState, Sleep, StepState
 
 FIRST_FUTURE_ID = 2**62  # Children to come are younger than every process that exists.
-HORIZON = 3650 * 86400
+HORIZON = 3650 * 86400  # Seconds. What lies beyond it is `too_long`.
 _LEFT_OUT = {Decision.SKIP: StepState.SKIPPED, Decision.BLOCK: StepState.BLOCKED}
 
 
@@ -48,7 +48,7 @@ class _Simulation:
                 self.lines[job.queue_id].remember(job, course.priority)
         for course in self.backlog.courses:
             self._arrive(course)
-        while effort > 0 and self.now < self.backlog.now + HORIZON:
+        while effort > 0:
             if self.events and self.events[0][0] <= self.now:
                 _, _, happen, arguments = heappop(self.events)
                 happen(*arguments)
@@ -58,7 +58,7 @@ class _Simulation:
                 effort -= self.door.lanes / 4
             elif self.stirred:
                 effort -= self._fill(self.stirred.popitem()[0]) / 4
-            elif self.events:
+            elif self.events and self.events[0][0] < self.backlog.now + HORIZON:
                 self.now = self.events[0][0]
             else:
                 return self._result(whole=True)
@@ -217,13 +217,18 @@ class _Simulation:
         for line in self.lines.values():
             for stage, cause in line.left_over() if whole else ():
                 causes[stage.run] = line.load.unknown = cause
-            line.load.unknown = line.load.unknown if whole else Doubt.TOO_LONG
+            if not whole or (line.load.clears_at or 0) > self.backlog.now + HORIZON:
+                line.load.unknown = Doubt.TOO_LONG
             if line.load.unknown:
                 line.load.clears_at = None
         processes = {}
         for run in reversed(self.runs):  # A child comes after its parent, and hands its doubt up to it.
             if run.finished_at is None:
-                run.unknown = run.unknown or causes.get(run) or (Sleep.PLACE if whole else Doubt.TOO_LONG)
+                run.unknown = (
+                    run.unknown
+                    or causes.get(run)
+                    or (Sleep.PLACE if whole and run.unplaced else Doubt.TOO_LONG)
+                )
             if run.unknown and run.caller:
                 run.caller.run.unknown = run.caller.run.unknown or run.unknown
             processes[run.id] = Outlook(run.started_at, None if run.unknown else run.finished_at, run.unknown)
