@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
 from sluiceway.operations import queue_types
-from tests.admin.test_browser import chromium, menu, page, press  # noqa: F401
+from tests.admin.browser import chromium, page  # noqa: F401
+from tests.admin.test_browser import menu, press
 from tests.harness import wait_until
 from tests.waiting.conftest import SYSTEM, deploy, start
 
