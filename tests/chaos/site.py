@@ -8,7 +8,7 @@ from django.db import connections
 
 from sluiceway.operations import queue_types, workflows
 from sluiceway.operations.access import Actor
-from sluiceway.queues.models import Host
+from sluiceway.queues.models import Worker
 from tests.chaos import network, tasks
 from tests.chaos.book import Book, identity
 from tests.harness import wait_until
@@ -51,7 +51,8 @@ class Site:
         self.a = self._run("a", "sluiceway.workers.supervisor.run", [], None)
         wait_until(cluster.fully_staffed, 60, "host a")
         self.b = self._run("b", "sluiceway.workers.supervisor.run", [], None)
-        wait_until(lambda: Host.objects.count() == 2 and cluster.fully_staffed(), 60, "host b")
+        moved = Worker.objects.filter(queue_type__name="other", host__pid=self.b.pid)
+        wait_until(lambda: moved.exists() and cluster.fully_staffed(), 60, "host b to take its seats")
 
     def release(self, workflow):
         """Until then, the workflow's one action does not end."""
