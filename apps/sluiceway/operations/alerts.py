@@ -70,7 +70,11 @@ def describe(alert: Alert) -> str:
 
 def mail_stays_here() -> bool:
     """Whether the site's mail backend only prints, stores or drops messages, as a new site's does."""
-    return issubclass(import_string(settings.EMAIL_BACKEND), console.EmailBackend | dummy.EmailBackend)
+    if mailers := getattr(settings, "MAILERS", None):  # From Django 6.1 on, in place of EMAIL_BACKEND.
+        backend = mailers.get("default", {}).get("BACKEND", "django.core.mail.backends.smtp.EmailBackend")
+    else:
+        backend = settings.EMAIL_BACKEND
+    return issubclass(import_string(backend), console.EmailBackend | dummy.EmailBackend)
 
 
 def latest(recipients: QuerySet[Recipient] | list[Recipient]) -> dict[int, Alert]:
