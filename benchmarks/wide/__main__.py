@@ -5,7 +5,7 @@ from multiprocessing import get_context
 
 from benchmarks.wide import measure
 
-GROUPS = ["kinds", "controls", "interfaces", "sizes", "growth"]
+GROUPS = ["kinds", "controls", "interfaces", "sizes", "growth", "costs"]
 
 
 if __name__ == "__main__":

@@ -54,11 +54,10 @@ def measure(up: Site) -> None:
 
     engine.edit(actor, process_limit=10)
     show("a process limit of 10 over 1,000 processes", f"{3 * processes_per_second('steps', 1000):,.0f}/s")
-    first = sluiceway.start_many("steps", [{}] * 102_000)[:1000]
-    show(
-        "a process limit of 10 over 100,000 queued processes",
-        f"{3000 / seconds(lambda: finish(first)):,.0f}/s",
-    )
+    queued = sluiceway.start_many("steps", [{}] * 104_000)
+    left = Process.objects.filter(pk__range=(queued[0].pk, queued[2999].pk), finished_at=None).count()
+    rate = 3 * left / seconds(lambda: finish(queued[:3000]))
+    show("a process limit of 10 over 100,000 queued processes", f"{rate:,.0f}/s")
     show(
         "Stop queue and Start queue",
         median_ms(lambda: (sluiceway.stop_queue("steps"), sluiceway.start_queue("steps")), 5),
