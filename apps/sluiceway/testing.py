@@ -136,7 +136,7 @@ class Rehearsal(Stage):
     def errors(self, process: Process) -> dict[str, list[str]]:
         """The messages of the process's failed actions, by transition."""
         found: dict[str, list[str]] = {}
-        failed = Action.objects.filter(process=process.pk, state=ActionState.FAILED, superseded_by=0)
+        failed = Action.objects.filter(process=process.pk, state=ActionState.FAILED, superseded=0)
         for action in failed.order_by("pk"):
             found.setdefault(action.transition, []).append(action.error)
         return found

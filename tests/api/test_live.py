@@ -26,7 +26,7 @@ def default(api):
 
 def action_of(process, state, transition=None):
     """The process's action, once it is in this state."""
-    rows = Action.objects.filter(process=process, state=state, superseded_by=0)
+    rows = Action.objects.filter(process=process, state=state, superseded=0)
     rows = rows.filter(transition=transition) if transition else rows
     return wait_until(rows.first, what=f"an action of {process} to be {state}")
 

@@ -104,7 +104,7 @@ class Storm(ExitStack):
     def judge(self, unsettled):
         self.book.read_on()
         operator = self.operator
-        rows = Action.objects.filter(superseded_by=0).values_list(*ACTION, *Row._fields)
+        rows = Action.objects.filter(superseded=0).values_list(*ACTION, *Row._fields)
         judge = Judge(
             Evidence(
                 operator.started,

@@ -15,7 +15,7 @@ def audit(rehearsal):
     actions = list(Action.objects.defer("input", "output"))
     current = defaultdict(lambda: defaultdict(list))
     for action in actions:
-        if action.superseded_by:
+        if action.superseded:
             assert action.state not in LIVE_ACTION, f"{action} is history, and {action.state}"
         else:
             current[action.process_id][action.transition].append(action)

@@ -82,12 +82,12 @@ def states(*processes):
 
 
 def action(process, transition="a", index=None):
-    return Action.objects.get(process=process.pk, transition=transition, index=index, superseded_by=0)
+    return Action.objects.get(process=process.pk, transition=transition, index=index, superseded=0)
 
 
 def actions_of(process):
     """The state of each current action, by name."""
-    return {str(each): each.state for each in Action.objects.filter(process=process.pk, superseded_by=0)}
+    return {str(each): each.state for each in Action.objects.filter(process=process.pk, superseded=0)}
 
 
 def child_of(process):

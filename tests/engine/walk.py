@@ -71,7 +71,7 @@ class Walk:
             audit(self.engine)
             if not (unended := Process.objects.exclude(state__in=ENDED_PROCESS)):
                 return
-            current = Action.objects.filter(process__in=unended, superseded_by=0)
+            current = Action.objects.filter(process__in=unended, superseded=0)
             sluiceway.resume(unended.filter(stopped=True))
             for verb, targets in (
                 (sluiceway.retry, [] if turn else unended.filter(needs_attention=True)),
@@ -175,7 +175,7 @@ class Walk:
             (Verb.IGNORE_QUEUE, [ActionState.WAITING, ActionState.HELD, ActionState.READY]),
             (self.pick(Verb.RUN_NOW, Verb.APPROVE, Verb.REJECT), [ActionState.SLEEPING]),
         )
-        orders.place(OPERATOR, verb, self.some(Action.objects.filter(state__in=states, superseded_by=0)), {})
+        orders.place(OPERATOR, verb, self.some(Action.objects.filter(state__in=states, superseded=0)), {})
 
     def stop_or_resume(self):
         model, stop, resume = self.pick(

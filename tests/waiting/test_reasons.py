@@ -220,7 +220,7 @@ def test_items_kept_back_by_max_parallel_first_time_and_on_a_retry(engine):
     engine.run()
     processes.retry(SYSTEM, process)
     engine.start()
-    assert [wait and wait.code for wait in action_reasons(superseded_by=0)] == [None, *["max_parallel"] * 2]
+    assert [wait and wait.code for wait in action_reasons(superseded=0)] == [None, *["max_parallel"] * 2]
 
 
 def test_a_straggler_far_back_in_a_loop_speaks_for_its_process(engine):

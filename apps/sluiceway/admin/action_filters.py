@@ -32,7 +32,7 @@ class ByState(filters.ChoiceFilter):
         else:
             rows = super().queryset(request, queryset)
         # What a retry has replaced did run, so it is among the executions, and in no other list.
-        return rows if self.value() == FINISHED else rows.filter(superseded_by=0)
+        return rows if self.value() == FINISHED else rows.filter(superseded=0)
 
 
 class ByQueue(filters.ByQueueType):

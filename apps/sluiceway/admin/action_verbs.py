@@ -20,12 +20,10 @@ class Retry(Verb):
 
     @staticmethod
     def applies(row: Action) -> bool:
-        return row.state in RETRYABLE_ACTION and not row.superseded_by
+        return row.state in RETRYABLE_ACTION and not row.superseded
 
     def explain(self) -> list[Point]:
-        broken = (
-            self.rows.filter(state__in=RETRYABLE_ACTION, superseded_by=0).order_by().prefetch_related(None)
-        )
+        broken = self.rows.filter(state__in=RETRYABLE_ACTION, superseded=0).order_by().prefetch_related(None)
         if not (reruns := dict(broken.values_list("transition").annotate(Count("pk")))):
             return [Point("Only a failed or an interrupted action runs again, and none of these is one.")]
         preview = retries.preview(self.actor, Process.objects.filter(pk__in=broken.values("process")))
@@ -42,7 +40,7 @@ class Skip(Verb):
     @staticmethod
     def applies(row: Action) -> bool:
         open_states = (*RETRYABLE_ACTION, ActionState.WAITING, ActionState.HELD, ActionState.SLEEPING)
-        return row.state in open_states and not row.superseded_by
+        return row.state in open_states and not row.superseded
 
     def explain(self) -> list[Point]:
         text = "A skipped action never runs. Its process goes on as if it had succeeded, with no output."

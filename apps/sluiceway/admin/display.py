@@ -76,7 +76,7 @@ def action_status(action: Action) -> str:
     state = badge(action.state, action_word(action))
     return (
         format_html('{} <span class="sw-quiet">replaced by a retry</span>', state)
-        if action.superseded_by
+        if action.superseded
         else state
     )
 

@@ -105,7 +105,7 @@ class Progress:
 
 
 def context(request: HttpRequest, process: Process) -> dict[str, Any]:
-    current = Action.objects.filter(process=process.pk, superseded_by=0)
+    current = Action.objects.filter(process=process.pk, superseded=0)
     queue_names = dict(QueueType.with_deleted.filter(client=process.client_id).values_list("pk", "name"))
     steps = _progress(process, current)
     linked = may(request, "view_action")

@@ -120,7 +120,7 @@ class SendSignal(Verb):
 
     def fields(self) -> dict[str, forms.Field]:
         waiting = Action.objects.filter(
-            process=self.rows[0].pk, superseded_by=0, state=ActionState.SLEEPING, kind=Kind.SIGNAL
+            process=self.rows[0].pk, superseded=0, state=ActionState.SLEEPING, kind=Kind.SIGNAL
         )
         # If none waits yet, the first that the workflow names outright.
         sections = self.rows[0].version.definition["transitions"]

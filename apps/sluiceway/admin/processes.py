@@ -23,7 +23,7 @@ from sluiceway.processes.tally import unpack
 from sluiceway.queues.models import Engine
 from sluiceway.states import ENDED_PROCESS, LIVE_PROCESS, RETRYABLE_ACTION, ActionState, ProcessState
 
-ITS_ACTIONS = Action.objects.filter(process=OuterRef("pk"), superseded_by=0)
+ITS_ACTIONS = Action.objects.filter(process=OuterRef("pk"), superseded=0)
 
 
 def marks(process: Any) -> list[str]:

@@ -43,7 +43,7 @@ def revive_parents(memory: Memory, run: Run) -> None:
     """A child has been retried or mended, so the action that failed with it waits for it again."""
     while run.lane.entry is Entry.CHILD and run.parent_action_id and run.state not in ENDED_PROCESS:
         memory.flush()
-        callers = reads.acts(f"id {among([run.parent_action_id])} AND state = 'failed' AND superseded_by = 0")
+        callers = reads.acts(f"id {among([run.parent_action_id])} AND state = 'failed' AND superseded = 0")
         if not callers:
             return
         (caller,) = callers

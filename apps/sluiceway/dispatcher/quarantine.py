@@ -28,11 +28,11 @@ def quarantine(subject: Subject, error: BaseException) -> None:
         tallies = unpack(process.values_list("steps", flat=True).get())
         settled = {name: tally for name, tally in tallies.items() if tally.state is not StepState.ACTIVE}
     # What was under way is forgotten, so that Retry decides it afresh.
-    actions = Action.objects.filter(process=pk, superseded_by=0)
+    actions = Action.objects.filter(process=pk, superseded=0)
     actions.filter(finished_at=None).update(
         state=ActionState.CANCELLED, finished_at=now, sleep="", wake_at=None
     )
-    actions.exclude(transition__in=settled).update(superseded_by=F("id"), dying=False)
+    actions.exclude(transition__in=settled).update(superseded=F("id"), dying=False)
     Signal.objects.filter(process=pk, state=Signal.State.NEW).update(state=Signal.State.KEPT)
     # A parent goes on waiting for an interrupted child, until a person has seen to it.
     is_child = process.filter(entry=Entry.CHILD).exists()

@@ -111,7 +111,7 @@ def next_wake() -> float:
 
 def of_step(process_id: int, name: str, where: str, count: int) -> list[Act]:
     return acts(
-        f'process_id = ? AND superseded_by = 0 AND transition = ? AND {where} ORDER BY COALESCE("index", -1) '
+        f'process_id = ? AND superseded = 0 AND transition = ? AND {where} ORDER BY COALESCE("index", -1) '
         f"LIMIT {count:d}",
         (process_id, name),
         "sluiceway_action_once",

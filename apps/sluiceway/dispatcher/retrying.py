@@ -103,9 +103,7 @@ def discard(memory: Memory, run: Run, names: Collection[str]) -> None:
     """Forget these transitions, so that they are decided afresh. Their actions stay as history."""
     if any(run.tallies[name].made for name in names):
         cancelling.cancel_actions(memory, [run.id], names)
-        Action.objects.filter(process=run.id, superseded_by=0, transition__in=names).update(
-            superseded_by=F("id")
-        )
+        Action.objects.filter(process=run.id, superseded=0, transition__in=names).update(superseded=F("id"))
     for name in names:
         del run.tallies[name]
 
@@ -144,7 +142,7 @@ def _carry_over(memory: Memory, run: Run, name: str) -> None:
     """Its unfinished actions count as interrupted, so that their arguments are worked out again."""
     memory.flush()
     tally = run.tallies[name]
-    theirs = Action.objects.filter(process=run.id, superseded_by=0, transition=name)
+    theirs = Action.objects.filter(process=run.id, superseded=0, transition=name)
     tally.interrupted += theirs.filter(finished_at=None).update(
         state=ActionState.INTERRUPTED, finished_at=memory.moment, sleep="", wake_at=None
     )

@@ -12,7 +12,7 @@ Rows = dict[int, dict[str, Any]]
 
 _NEW_ACTION = {
     **dict.fromkeys(["worker", "error", "traceback", "key", "sleep", "awaited"], "''"),
-    **dict.fromkeys(["attempt", "rank", "ticket", "failures", "superseded_by"], "0"),
+    **dict.fromkeys(["attempt", "rank", "ticket", "failures", "superseded"], "0"),
     **dict.fromkeys(["parked", "dying"], "false"),
 }
 _ATTEMPT = "state, attempt, worker, error, traceback, executable_at, started_at, finished_at"

@@ -62,7 +62,7 @@ def actions(
     actor: Actor, process: int | None, queue: str | None, state: str | None, transition: str | None
 ) -> QuerySet[Action]:
     return _narrow(
-        actor.visible(Action).filter(superseded_by=0),
+        actor.visible(Action).filter(superseded=0),
         process=None if process is None else actor.get(Process.objects.only("pk"), process),
         queue_type=None if queue is None else queue_types.named(actor, queue),
         state=state,

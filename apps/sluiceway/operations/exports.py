@@ -84,7 +84,7 @@ def processes(actor: Actor, rows: QuerySet[Process] | None = None) -> Iterator[s
 
 
 def actions(actor: Actor, rows: QuerySet[Action] | None = None) -> Iterator[str]:
-    return _export(actor, Action.objects.filter(superseded_by=0) if rows is None else rows, ACTION_COLUMNS)
+    return _export(actor, Action.objects.filter(superseded=0) if rows is None else rows, ACTION_COLUMNS)
 
 
 def response(text: Iterable[str], name: str) -> StreamingHttpResponse:

@@ -36,7 +36,7 @@ def _unfinished_processes(queue_type: QueueType) -> list[int]:
         client=queue_type.client_id, state__in=LIVE_PROCESS + RETRYABLE_PROCESS
     )
     actions = Action.objects.filter(
-        state__in=LIVE_ACTION + RETRYABLE_ACTION, queue_type=queue_type, superseded_by=0
+        state__in=LIVE_ACTION + RETRYABLE_ACTION, queue_type=queue_type, superseded=0
     )
     direct = unfinished.filter(
         Q(version__in=queue_type.versions.values("pk"))

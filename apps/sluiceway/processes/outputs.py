@@ -23,7 +23,7 @@ def read_outputs(tallies: dict[int, dict[str, Tally]], only: str | None = None) 
         }
         for process_id, steps in tallies.items()
     }
-    actions = Action.objects.filter(process__in=outputs, superseded_by=0, output__isnull=False)
+    actions = Action.objects.filter(process__in=outputs, superseded=0, output__isnull=False)
     if only is not None:
         actions = actions.filter(transition=only)
     for process_id, name, index, state, output in actions.values_list(
@@ -40,7 +40,7 @@ def read_outputs(tallies: dict[int, dict[str, Tally]], only: str | None = None) 
 
 def read_errors(process_id: int, name: str, tally: Tally) -> Any:
     """A plain transition's error message or None; for a loop, {"index", "error"} for each failed item."""
-    rows = Action.objects.filter(process=process_id, superseded_by=0, transition=name)
+    rows = Action.objects.filter(process=process_id, superseded=0, transition=name)
     failed = [
         {"index": index, "error": error}
         for index, state, error in (

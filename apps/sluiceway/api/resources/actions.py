@@ -103,7 +103,7 @@ class ActionResource(Resource):
 
 
 class Actions(ActionResource, Listing):
-    queryset = Action.objects.filter(superseded_by=0).select_related("queue_type").defer("input", "traceback")
+    queryset = Action.objects.filter(superseded=0).select_related("queue_type").defer("input", "traceback")
     shape = ActionShape
     filterset_class = ActionFilter
     export = exports.actions

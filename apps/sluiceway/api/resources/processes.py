@@ -62,7 +62,7 @@ class ProcessFilter(filters.FilterSet):  # type: ignore[misc]
 
 
 # Asked by exclusion, which no index serves. SQLite would otherwise read the index of all waiting actions.
-_WAITING = Action.objects.filter(process=OuterRef("pk"), superseded_by=0).exclude(
+_WAITING = Action.objects.filter(process=OuterRef("pk"), superseded=0).exclude(
     state__in=[state for state in ActionState if state not in (ActionState.WAITING, ActionState.READY)]
 )
 # Not EXISTS, which PostgreSQL may answer by reading every action once.

@@ -41,7 +41,7 @@ def _attention(clients: set[int]) -> None:
 
 
 def _problems(process_ids: Sequence[int]) -> dict[int, str]:
-    broken = Action.objects.filter(process=OuterRef("pk"), superseded_by=0, state__in=RETRYABLE_ACTION)
+    broken = Action.objects.filter(process=OuterRef("pk"), superseded=0, state__in=RETRYABLE_ACTION)
     problem = Concat("transition", Value(": "), Left("error", 300), output_field=TextField())
     rows = Process.objects.filter(pk__in=process_ids).order_by("pk")
     return {

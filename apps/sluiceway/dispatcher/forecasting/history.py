@@ -60,7 +60,7 @@ class History:
         rows = sql.fetch(
             f"SELECT queue_type_id, attempt, started_at, finished_at FROM {ACTIONS} "
             f"{sql.using('sluiceway_action_once')} WHERE process_id {sql.among(self._ids)} "
-            f"AND superseded_by = 0 AND transition = ? AND state = 'succeeded' LIMIT {SAMPLES}",
+            f"AND superseded = 0 AND transition = ? AND state = 'succeeded' LIMIT {SAMPLES}",
             [name],
         )
         if not rows:

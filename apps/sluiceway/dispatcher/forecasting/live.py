@@ -58,7 +58,7 @@ def running() -> Rows:
 
 def waiting(runs: Collection[Run], most: int) -> Rows:
     """The actions that neither run nor have ended. Of a loop with more than `most`, an even sample."""
-    where = "superseded_by = 0 AND finished_at IS NULL AND state <> 'running'"
+    where = "superseded = 0 AND finished_at IS NULL AND state <> 'running'"
     begun = [run for run in runs if run.tallies]
     small = {run.id for run in begun if all(tally.made <= most for tally in run.tallies.values())}
     rows = _rows("sluiceway_action_once", f"process_id {sql.among(small)} AND {where}") if small else {}

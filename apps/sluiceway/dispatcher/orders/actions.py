@@ -47,7 +47,7 @@ def _for_each(did: str, verb: Callable[[Task, Run, Act], None], task: Task) -> I
             # Read one by one, since what is done to one action can change the next.
             sleepers.begin_all(memory)
             memory.flush()
-            found = reads.acts("id = ? AND superseded_by = 0", [pk])
+            found = reads.acts("id = ? AND superseded = 0", [pk])
             if not found:
                 task.refuse(f"Action {pk} has been replaced by a retry, or pruned.")
                 continue

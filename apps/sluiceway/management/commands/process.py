@@ -201,6 +201,6 @@ def _progress(process: Process) -> tuple[int, int]:
 
 
 def _causes(process: Process) -> list[str]:
-    broken = process.actions.filter(state__in=RETRYABLE_ACTION, superseded_by=0).defer("input", "output")
+    broken = process.actions.filter(state__in=RETRYABLE_ACTION, superseded=0).defer("input", "output")
     causes = [f"  {action} (action {action.pk}): {action.error}" for action in broken.order_by("pk")[:5]]
     return causes or ([f"  {process.error}"] if process.error else [])

@@ -27,7 +27,7 @@ def first_waiting(scene: Scene, active: Mapping[int, dict[str, Tally]]) -> list[
         return []
     first = (
         f"(SELECT id FROM {ACTIONS} {sql.using('sluiceway_action_once')} WHERE process_id = wanted.process "
-        "AND superseded_by = 0 AND transition = wanted.name AND finished_at IS NULL AND state <> 'running' "
+        "AND superseded = 0 AND transition = wanted.name AND finished_at IS NULL AND state <> 'running' "
         'AND COALESCE("index", -1) {} wanted.ended ORDER BY COALESCE("index", -1) {} LIMIT 1)'
     )
     values = ", ".join(f"({pk:d}, ?, {ended:d})" for pk, _, ended in wanted)

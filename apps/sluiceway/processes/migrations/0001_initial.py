@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
                 ('sleep', models.CharField(blank=True, choices=[('delay', 'Delay'), ('retry', 'Retry'), ('until', 'Until'), ('signal', 'Signal'), ('approval', 'Approval'), ('child', 'Child'), ('place', 'Place'), ('turn', 'Turn')], max_length=10)),
                 ('awaited', models.CharField(blank=True, max_length=200)),
                 ('wake_at', models.DateTimeField(null=True)),
-                ('superseded_by', models.BigIntegerField(default=0)),
+                ('superseded', models.BigIntegerField(default=0)),
                 ('client', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='actions', to='sluiceway_queues.client')),
                 ('queue_type', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='actions', to='sluiceway_queues.queuetype')),
                 ('version', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='sluiceway_workflows.workflowversion')),
@@ -403,7 +403,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='action',
-            constraint=models.UniqueConstraint(models.F('process'), models.F('superseded_by'), models.F('transition'), django.db.models.functions.comparison.Coalesce('index', -1), name='sluiceway_action_once'),
+            constraint=models.UniqueConstraint(models.F('process'), models.F('superseded'), models.F('transition'), django.db.models.functions.comparison.Coalesce('index', -1), name='sluiceway_action_once'),
         ),
         migrations.AddConstraint(
             model_name='action',

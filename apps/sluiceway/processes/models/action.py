@@ -55,7 +55,7 @@ class Action(AttemptFields):
     awaited = models.CharField(max_length=200, blank=True)  # A signal's name, or an approval's group.
     wake_at = models.DateTimeField(null=True)
     # 0 while it counts. Its own id once a Retry has made it history, which frees its name in the process.
-    superseded_by = models.BigIntegerField(default=0)
+    superseded = models.BigIntegerField(default=0)
 
     class Meta:
         default_permissions = ("view",)
@@ -83,7 +83,7 @@ class Action(AttemptFields):
         ]
         constraints = [
             models.UniqueConstraint(
-                "process", "superseded_by", "transition", Coalesce("index", -1), name="sluiceway_action_once"
+                "process", "superseded", "transition", Coalesce("index", -1), name="sluiceway_action_once"
             ),
             models.CheckConstraint(
                 condition=Q(finished_at__isnull=False)
