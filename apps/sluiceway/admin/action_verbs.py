@@ -89,10 +89,11 @@ class Approve(Verb):
 
     @classmethod
     def offered(cls, request: HttpRequest, row: Action) -> bool:
-        member = cls.allowed(request) and (
-            actor_of(request).unrestricted or row.awaited in groups_of(request)
-        )
-        return member and cls.applies(row)
+        return cls.allowed_for(request, row.awaited) and cls.applies(row)
+
+    @classmethod
+    def allowed_for(cls, request: HttpRequest, group: str) -> bool:
+        return cls.allowed(request) and (actor_of(request).unrestricted or group in groups_of(request))
 
     @staticmethod
     def applies(row: Action) -> bool:

@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 
 from sluiceway.admin.display import url
 from sluiceway.admin.listing import ListAdmin
-from sluiceway.admin.scope import actor_of, may
+from sluiceway.admin.scope import may
 from sluiceway.admin.verbs import Button
 from sluiceway.dispatcher.health import Outage
 from sluiceway.operations.why import wait as why
@@ -64,9 +64,8 @@ class Waits:
         verb = next(verb for verb in page.verbs if verb.name == name)
         if not (page.may_open(self.request) and verb.allowed(self.request)):
             return None
-        actor = actor_of(self.request)
-        if release.verb is why.Verb.APPROVE and not actor.unrestricted:
-            return verb if actor.user.groups.filter(name=release.name).exists() else None
+        if release.verb is why.Verb.APPROVE and not verb.allowed_for(self.request, release.name):
+            return None
         return verb
 
 
